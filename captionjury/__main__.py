@@ -1,0 +1,3 @@
+from captionjury.cli import main
+
+main()

@@ -1,0 +1,10 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class CaptionJuryConfig(AppConfig):
+    name = "captionjury"
+
+    def ready(self) -> None:
+        import_module("captionjury.celery")

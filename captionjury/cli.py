@@ -1,0 +1,64 @@
+"""The `captionjury` command: Django's, with the data folder made and migrated on first use."""
+
+import os
+import sys
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import call_command, execute_from_command_line, get_commands
+from django.db import OperationalError, connection
+from filelock import FileLock
+
+from captionjury import __version__
+from captionjury.home import home, make_home
+
+STORES_NOTHING = {"analyze", "check", "help", "makemigrations"}
+MIGRATES_ITSELF = {"migrate", "showmigrations", "sqlmigrate"}
+_MIGRATION_LOCK = 0xCA9710
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "captionjury.settings")
+    command = sys.argv[1] if len(sys.argv) > 1 else "help"
+    if command in ("--version", "version"):
+        print(__version__)
+        return
+    needs_data = command not in STORES_NOTHING and not {"-h", "--help"} & set(sys.argv)
+    try:
+        if needs_data:
+            _open_home()
+        django.setup()
+        if needs_data and command in get_commands() and command not in MIGRATES_ITSELF:
+            _migrate()
+        execute_from_command_line(["captionjury", *sys.argv[1:]])
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    except OperationalError as error:
+        sys.exit(f"The database cannot be used: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        # `captionjury export … | head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+
+
+def _open_home() -> None:
+    try:
+        make_home()
+    except OSError as error:
+        sys.exit(f"The data folder {home()} cannot be used: {error.strerror}. Set CAPTIONJURY_HOME.")
+
+
+def _migrate() -> None:
+    from django.db.migrations.executor import MigrationExecutor
+
+    # Processes that start together must take turns, on one machine or on several.
+    with FileLock(home() / "migrate.lock"):
+        if connection.vendor == "postgresql":
+            connection.cursor().execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            print(f"Preparing the database for {home()}", file=sys.stderr)
+            call_command("migrate", verbosity=0, interactive=False)
+        connection.close()

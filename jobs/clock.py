@@ -1,0 +1,70 @@
+"""A worker's second thread. It signs in, and in the `select` worker it looks for work that is due."""
+
+import itertools
+import logging
+import sqlite3
+import threading
+from collections.abc import Callable
+from contextlib import closing
+
+from django.conf import settings
+from django.db import close_old_connections, connection
+from django.dispatch import Signal
+from django.utils import timezone
+
+from jobs.models import SILENCE, Worker
+from jobs.queueing import forget_routine_jobs, recover
+from jobs.running import worker_name
+
+logger = logging.getLogger(__name__)
+
+#: Sent once a second in the `select` worker. Receivers queue jobs; they do no slow work themselves.
+tick = Signal()
+
+
+class Clock:
+    def __init__(self) -> None:
+        self._stopping = threading.Event()
+
+    def start(self, queues: set[str]) -> None:
+        duties: list[tuple[int, Callable[[], object]]] = [(5, lambda: sign_in(queues))]
+        if "select" in queues:
+            duties += [(1, lambda: tick.send(None)), (2, recover), (60, tidy)]
+        threading.Thread(target=self._keep_time, args=(duties,), daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        sign_out(worker_name())
+
+    def _keep_time(self, duties: list[tuple[int, Callable[[], object]]]) -> None:
+        for second in itertools.count():
+            for period, duty in duties:
+                if second % period == 0:
+                    try:
+                        duty()
+                    except Exception:
+                        # The database may be restarting. The clock must outlive that.
+                        logger.exception("A periodic duty failed")
+                        connection.close()
+            if self._stopping.wait(1):
+                return
+            close_old_connections()
+
+
+def sign_in(queues: set[str]) -> None:
+    for queue in queues:
+        Worker.objects.update_or_create(name=worker_name(), queue=queue, defaults={"seen_at": timezone.now()})
+
+
+def sign_out(name: str) -> None:
+    Worker.objects.filter(name=name).delete()
+
+
+def tidy() -> None:
+    forget_routine_jobs()
+    Worker.objects.filter(seen_at__lt=timezone.now() - SILENCE).delete()
+    path = settings.CELERY_BROKER_URL.removeprefix("sqla+sqlite:///")
+    if path != settings.CELERY_BROKER_URL:
+        # Kombu only hides a delivered message, and would scan past all of them for ever.
+        with closing(sqlite3.connect(path, timeout=30)) as broker, broker:
+            broker.execute("DELETE FROM kombu_message WHERE NOT visible")

@@ -1,0 +1,44 @@
+"""What every command shares: results on standard output, progress and mistakes on standard error."""
+
+import io
+import sys
+import time
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from jobs.errors import UserError
+
+
+class Command(BaseCommand):
+    requires_system_checks = ()
+    _told_at = 0.0
+    suppressed_base_arguments = {
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
+    }
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        # A redirected export is the same bytes whatever the system's locale and line ending.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="", line_buffering=sys.stdout.isatty())
+        super().run_from_argv(argv)
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*args, **options)
+        except UserError as error:
+            raise CommandError(str(error)) from error
+
+    def tell(self, line: str) -> None:
+        self.stderr.write(line, style_func=str)
+
+    def progress(self, fraction: float, message: str) -> None:
+        if time.monotonic() - self._told_at > 2:
+            self._told_at = time.monotonic()
+            self.tell(message)

@@ -1,0 +1,20 @@
+"""The kinds of job. Apps declare theirs at import; the job table stores only the name."""
+
+from dataclasses import dataclass
+
+KINDS: dict[str, "Kind"] = {}
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    queue: str
+    # A dotted path, so that a web process can queue work whose code it must not import.
+    handler: str
+    routine: bool = False
+
+
+def declare(name: str, *, queue: str, handler: str, routine: bool = False) -> Kind:
+    """`handler(run, **arguments)` does the work, is safe to run twice, and returns a closing message."""
+    KINDS[name] = Kind(name, queue, handler, routine)
+    return KINDS[name]

@@ -1,0 +1,46 @@
+import os
+import threading
+import time
+import warnings
+from argparse import SUPPRESS, ArgumentParser
+from typing import Any
+
+from celery import current_app
+from celery.exceptions import SecurityWarning
+
+from jobs import commands
+from jobs.models import QUEUES
+from jobs.running import worker_name
+
+
+class Command(commands.Command):
+    help = "Run a Celery worker for one queue or several."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("queues", nargs="+", choices=QUEUES)
+        parser.add_argument("--parent", type=int, help=SUPPRESS)
+
+    def handle(self, *args: Any, queues: list[str], parent: int | None, **options: Any) -> None:
+        if parent:
+            threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+        warnings.filterwarnings("ignore", category=SecurityWarning)  # about pickle, which is never accepted
+        # One process and no fork, which CUDA would not survive. For more throughput, start more workers.
+        current_app.start(
+            [
+                "--quiet",
+                "worker",
+                "--pool=solo",
+                f"--queues={','.join(queues)}",
+                f"--hostname={queues[0]}@{worker_name()}",
+                "--without-gossip",
+                "--without-mingle",
+                "--without-heartbeat",
+            ]
+        )
+
+
+def _exit_with(parent: int) -> None:
+    """Leave no orphan if `serve` is killed outright."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)

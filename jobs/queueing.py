@@ -1,0 +1,98 @@
+"""Queue, wake, cancel and recover jobs."""
+
+import logging
+from datetime import timedelta
+from typing import Any
+
+from celery import current_app
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from jobs.kinds import Kind
+from jobs.models import SILENCE, Job, served_queues
+
+logger = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 3
+QUEUED_AGAIN = "Its worker stopped. Queued again."
+WAKE_AGAIN_AFTER = timedelta(seconds=20)
+KEEP_ROUTINE_FOR = timedelta(minutes=10)
+
+
+def enqueue(
+    kind: Kind, title: str, *, subject: str = "", key: str = "", user: User | None = None, **arguments: Any
+) -> Job:
+    """Queue a job, or return the active one that has the same `key`."""
+    while True:
+        try:
+            with transaction.atomic():
+                job = Job.objects.create(
+                    kind=kind.name,
+                    queue=kind.queue,
+                    routine=kind.routine,
+                    title=title[:300],
+                    subject=subject,
+                    key=key,
+                    arguments=arguments,
+                    created_by=user,
+                )
+        except IntegrityError:
+            if not key:
+                raise
+            if twin := Job.objects.filter(key=key, state__in=Job.ACTIVE).first():
+                return twin
+        else:
+            break
+    transaction.on_commit(lambda: wake(job))
+    return job
+
+
+def wake(job: Job) -> None:
+    """Tell a worker of the job. If the broker is down, `recover` tries again later."""
+    Job.objects.filter(pk=job.pk).update(woken_at=timezone.now())
+    try:
+        current_app.send_task("jobs.run", args=[job.pk], queue=job.queue, retry=False, ignore_result=True)
+    except Exception as error:  # each transport raises its own kinds
+        logger.warning("The broker cannot be reached, so “%s” waits: %s", job, error)
+
+
+def cancel(job: Job) -> None:
+    """A queued job ends at once; a running one at its next check."""
+    row = Job.objects.filter(pk=job.pk)
+    row.filter(state=Job.State.QUEUED).update(
+        state=Job.State.CANCELLED, finished_at=timezone.now(), message="Cancelled before it began."
+    )
+    row.filter(state=Job.State.RUNNING).update(cancel_requested=True)
+
+
+def recover() -> None:
+    """Queue again the jobs whose heartbeat stopped, and repeat wake-ups that the broker may have lost."""
+    now = timezone.now()
+    for job in Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=now - SILENCE):
+        row = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, heartbeat_at=job.heartbeat_at)
+        if job.cancel_requested:
+            row.update(state=Job.State.CANCELLED, finished_at=now, message="Cancelled.")
+        elif job.attempt >= MAX_ATTEMPTS:
+            reason = f"Its worker stopped {job.attempt} times while running it. It may need more memory."
+            row.update(state=Job.State.FAILED, finished_at=now, message=reason)
+        else:
+            row.update(state=Job.State.QUEUED, woken_at=None, message=QUEUED_AGAIN)
+    unheard = Q(woken_at__isnull=True) | Q(woken_at__lt=now - WAKE_AGAIN_AFTER)
+    for job in Job.objects.filter(unheard, state=Job.State.QUEUED, queue__in=served_queues()):
+        wake(job)
+
+
+def release_jobs_of(worker: str) -> None:
+    """Hand back the jobs of a worker that was stopped on purpose, without waiting for their silence."""
+    held = Job.objects.filter(state=Job.State.RUNNING, worker=worker)
+    held.filter(cancel_requested=True).update(
+        state=Job.State.CANCELLED, finished_at=timezone.now(), message="Cancelled."
+    )
+    held.update(state=Job.State.QUEUED, woken_at=None, message=QUEUED_AGAIN)
+
+
+def forget_routine_jobs() -> None:
+    before = timezone.now() - KEEP_ROUTINE_FOR
+    Job.objects.filter(routine=True, state=Job.State.DONE, finished_at__lt=before).delete()

@@ -1,0 +1,122 @@
+"""Claim a job, run its handler, and keep its row up to date."""
+
+import logging
+import os
+import socket
+import threading
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from django.db import DatabaseError, connection
+from django.db.models import F, TextField, Value
+from django.db.models.functions import Concat
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from jobs.errors import UserError
+from jobs.kinds import KINDS
+from jobs.models import HEARTBEAT_SECONDS, Job
+from jobs.queueing import release_jobs_of
+
+logger = logging.getLogger(__name__)
+
+
+class Cancelled(Exception):
+    """The job was cancelled, or handed to another worker."""
+
+
+class Run:
+    """One attempt at a job: what a handler reports through."""
+
+    def __init__(self, job: Job, echo: Callable[[str], None] | None = None) -> None:
+        self.job = job
+        self.result: dict[str, Any] = {}
+        self._echo = echo
+        self._stopped = False
+        self._progress: dict[str, Any] = {}
+        # Naming the attempt shuts out a worker that was given up for dead and then came back.
+        self._row = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, attempt=job.attempt)
+
+    def log(self, line: str) -> None:
+        stamped = f"{timezone.now():%H:%M:%S} {line}\n"
+        self._row.update(log=Concat(F("log"), Value(stamped), output_field=TextField()))
+        if self._echo:
+            self._echo(line)
+
+    def progress(self, fraction: float, message: str) -> None:
+        """Cheap enough for an inner loop: the heartbeat stores it. Raises `Cancelled` when told to stop."""
+        self._progress = {"progress": fraction, "message": message}
+        if self._stopped:
+            raise Cancelled
+
+    def check(self) -> None:
+        """Ask the database whether to go on. Call it before a step that cannot be taken back."""
+        self.beat()
+        if self._stopped:
+            raise Cancelled
+
+    def beat(self) -> None:
+        owned = self._row.update(heartbeat_at=timezone.now(), **self._progress)
+        if not owned or self._row.filter(cancel_requested=True).exists():
+            self._stopped = True
+
+    def finish(self, state: str, message: str) -> None:
+        done = {"progress": 1} if state == Job.State.DONE else {}
+        self._row.update(state=state, message=message, result=self.result, finished_at=timezone.now(), **done)
+
+
+def worker_name(pid: int | None = None) -> str:
+    return f"{socket.gethostname()}:{pid or os.getpid()}"
+
+
+def run_job(job_id: int, echo: Callable[[str], None] | None = None) -> bool:
+    """Run the job if it is still unclaimed, and say whether it was."""
+    now = timezone.now()
+    # The broker may deliver twice; whoever flips the state first owns the job.
+    claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
+        state=Job.State.RUNNING,
+        attempt=F("attempt") + 1,
+        worker=worker_name(),
+        started_at=now,
+        heartbeat_at=now,
+        message="",
+    )
+    if not claimed:
+        return False
+    run = Run(Job.objects.get(pk=job_id), echo)
+    finished = threading.Event()
+    heart = threading.Thread(target=_beat_until, args=(run, finished), daemon=True)
+    heart.start()
+    try:
+        run.finish(*_call_handler(run))
+    except (KeyboardInterrupt, SystemExit):
+        release_jobs_of(worker_name())
+        raise
+    finally:
+        finished.set()
+        heart.join()
+    return True
+
+
+def _call_handler(run: Run) -> tuple[str, str]:
+    try:
+        handler = import_string(KINDS[run.job.kind].handler)
+        return Job.State.DONE, handler(run, **run.job.arguments)
+    except Cancelled:
+        return Job.State.CANCELLED, "Cancelled."
+    except UserError as error:
+        return Job.State.FAILED, str(error)
+    except Exception as error:
+        run.log(traceback.format_exc())
+        return Job.State.FAILED, f"{type(error).__name__}: {error}"
+
+
+def _beat_until(run: Run, finished: threading.Event) -> None:
+    while not finished.wait(HEARTBEAT_SECONDS):
+        try:
+            run.beat()
+        except DatabaseError as error:
+            logger.warning("No heartbeat for “%s”: %s", run.job, error)
+            connection.close()
+    connection.close()

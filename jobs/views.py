@@ -1,0 +1,37 @@
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from jobs.models import QUEUES, Job, served_queues
+from jobs.queueing import cancel
+
+
+def overview() -> dict[str, Any]:
+    """The context of jobs/table.html."""
+    served = served_queues()
+    jobs = Job.objects.exclude(routine=True, state=Job.State.DONE).defer("log").order_by("-pk")
+    return {"jobs": jobs[:50], "queues": [(queue, queue in served) for queue in QUEUES]}
+
+
+def _own_job(request: HttpRequest, job_id: int) -> Job:
+    job = get_object_or_404(Job, pk=job_id)
+    if not request.user.is_staff and job.created_by_id != request.user.pk:
+        raise Http404
+    return job
+
+
+@login_required
+def job_page(request: HttpRequest, job_id: int) -> HttpResponse:
+    job = _own_job(request, job_id)
+    return render(request, "jobs/job.html", {"job": job, "served": job.queue in served_queues()})
+
+
+@login_required
+@require_POST
+def cancel_job(request: HttpRequest, job_id: int) -> HttpResponse:
+    job = _own_job(request, job_id)
+    cancel(job)
+    return redirect(job)
