@@ -1,0 +1,65 @@
+"""Members, invitations and exclusions. Answers are append-only, so they have no place here."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db import transaction
+from django.db.models import F
+from django.http import HttpRequest
+
+from annotation.models import Annotator, Invitation, Membership, Study
+
+
+class ChangeOnly(admin.ModelAdmin):
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
+        # Saving the whole row would put back counters that annotators have moved meanwhile.
+        obj.save(update_fields=form.changed_data)
+
+
+class Members(admin.TabularInline):
+    model = Membership
+    extra = 0
+
+
+class Invitations(admin.TabularInline):
+    model = Invitation
+    extra = 0
+    can_delete = False
+    readonly_fields = ("link",)
+
+
+@admin.register(Study)
+class StudyAdmin(ChangeOnly):
+    list_display = ("slug", "title", "state")
+    fields = ("slug", "title", "state", "encoder", "settings")
+    readonly_fields = ("slug", "encoder", "settings")
+    inlines = (Members, Invitations)
+
+
+class ExclusionForm(forms.ModelForm):
+    def clean(self) -> None:
+        if self.cleaned_data.get("excluded") and not self.cleaned_data.get("exclusion_reason"):
+            self.add_error("exclusion_reason", "Give the reason. The report prints it.")
+
+
+@admin.register(Annotator)
+class AnnotatorAdmin(ChangeOnly):
+    form = ExclusionForm
+    list_display = ("code", "name", "study", "kind", "excluded")
+    list_filter = ("study", "kind", "excluded")
+    search_fields = ("code", "name")
+    readonly_fields = ("study", "code", "name", "kind", "consented_at")
+    fields = (*readonly_fields, "excluded", "exclusion_reason")
+
+    @transaction.atomic
+    def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
+        # Other answers count now, so the scores are due again.
+        Study.objects.filter(pk=obj.study_id).update(revision=F("revision") + 1)
+        super().save_model(request, obj, form, change)

@@ -1,0 +1,110 @@
+"""Choose an annotator's next question: from the queue if it has one, else at random."""
+
+from django.db.models import Exists, F, OuterRef, QuerySet
+
+from annotation import drawing
+from annotation.models import Annotator, Question, Study, Ticket
+from annotation.vocabulary import ACTIVE, AUDIT, FIXED, RANDOM, RATING, SAME_IMAGE, question_key
+
+# How far down the queue to look for a question that follows the last one well.
+LOOK_AHEAD = 12
+
+
+class Chooser:
+    """Make one for each ticket, with the study locked."""
+
+    def __init__(self, study: Study, annotator: Annotator, previous: Ticket | None) -> None:
+        self.study, self.plan, self.annotator = study, study.plan, annotator
+        self.position = previous.position + 1 if previous else 0
+        self.block = self.position // self.plan.block_size
+        self.block_task = previous.question.task if previous and previous.block == self.block else None
+        self.last_images = {item.image_id for item in previous.question.items} if previous else set()
+
+    def choose(self) -> Question | None:
+        if question := self.waiting(FIXED).first():
+            return question
+        if self.plan.selection == FIXED:
+            return self.waiting(AUDIT).first()
+        audit_is_due = self.study.taken_audit + 1 <= self.plan.audit_share * (self.study.taken + 1)
+        return (
+            (self._random(AUDIT) if audit_is_due else None)
+            or self._best(self.waiting(ACTIVE))
+            or self._random(RANDOM)
+            or self._best(self.waiting(AUDIT))
+        )
+
+    def waiting(self, origin: str) -> QuerySet[Question]:
+        """Questions with a place free that this annotator has not met, in dealing order."""
+        met = self._met().filter(key=OuterRef("key"))
+        return (
+            Question.objects.of(self.study)
+            .filter(~Exists(met), origin=origin, taken__lt=F("wanted"))
+            .select_related("item_a", "item_b")
+            .order_by("priority", "pk")
+        )
+
+    def _met(self) -> QuerySet[Ticket]:
+        return Ticket.objects.filter(annotator=self.annotator).exclude(state=Ticket.State.EXPIRED)
+
+    def _repeats_image(self, question: Question) -> bool:
+        return any(item.image_id in self.last_images for item in question.items)
+
+    def _best(self, questions: QuerySet[Question]) -> Question | None:
+        """Keep the image fresh first, and the task the same within a block second."""
+        return min(
+            questions[:LOOK_AHEAD],
+            key=lambda question: (self._repeats_image(question), question.task != self.block_task),
+            default=None,
+        )
+
+    def _random(self, origin: str) -> Question | None:
+        """Fill a random question that others began, so that people overlap; else begin one."""
+        tasks = self.plan.tasks
+        # Each annotator starts on another task, so that no task always gets the unpractised answers.
+        turn = (self.annotator.pk + self.block) % len(tasks)
+        for task in tasks[turn:] + tasks[:turn]:
+            begun = self._best(self.waiting(origin).filter(task=task))
+            if begun and not self._repeats_image(begun):
+                return begun
+            if question := self._new(task, origin) or begun:
+                return question
+        return None
+
+    def _new(self, task: str, origin: str) -> Question | None:
+        if not (self.study.paired if task == SAME_IMAGE else self.study.askable):
+            return None
+        blockers = Question.objects.filter(study=self.study)
+        if task == RATING:
+            # An audit rating must not bar its item from being scored, so origins do not block each other.
+            blockers = blockers.filter(origin=origin, repeat=0)
+        elif origin == RANDOM:
+            blockers = blockers.filter(origin__in=(RANDOM, AUDIT))
+        stale = None
+        for pair in drawing.draws(self.study, task):
+            question = self._unsaved(task, origin, pair)
+            if blockers.filter(key=question.key).exists() or self._met().filter(key=question.key).exists():
+                continue
+            if not self._repeats_image(question):
+                return _saved(question)
+            stale = question
+        if stale:
+            return _saved(stale)
+        asked = {*blockers.values_list("key", flat=True), *self._met().values_list("key", flat=True)}
+        found = drawing.unasked(self.study, task, asked)
+        return _saved(self._unsaved(task, origin, found)) if found else None
+
+    def _unsaved(self, task: str, origin: str, pair: drawing.Pair) -> Question:
+        return Question(
+            study=self.study,
+            task=task,
+            origin=origin,
+            item_a_id=pair[0],
+            item_b_id=pair[1],
+            key=question_key(task, *pair),
+            wanted=self.plan.audit_answers if origin == AUDIT else self.plan.answers_per_question,
+        )
+
+
+def _saved(question: Question) -> Question:
+    question.save()
+    return question

@@ -1,0 +1,61 @@
+"""Which answers count, and for what. Nothing else filters by origin, kind, exclusion or revision."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotation import vocabulary as words
+from annotation.models import Answer, Study
+
+
+@dataclass(frozen=True)
+class Rule:
+    origins: tuple[str, ...]
+    kinds: tuple[str, ...]
+    keeps_excluded: bool = False
+
+    def objection(self, origin: str, kind: str, excluded: bool) -> str:
+        """Why an answer in a file does not count, or "" if it does."""
+        if excluded and not self.keeps_excluded:
+            return "the annotator was excluded"
+        if kind not in self.kinds:
+            return "model-labelled" if kind == words.MODEL else "earlier ratings from no known person"
+        if origin not in self.origins:
+            if origin == words.ACTIVE:
+                return "chosen by active selection, which favours hard questions"
+            return f"{origin} questions"
+        return ""
+
+
+_ANNOTATORS = (words.PERSON, words.SIMULATED)
+_UNBIASED = (words.AUDIT, words.RANDOM, words.FIXED)
+
+
+class Purpose(Enum):
+    RECORD = Rule(words.ORIGINS, words.KINDS, keeps_excluded=True)
+    PROGRESS = Rule((*_UNBIASED, words.ACTIVE), _ANNOTATORS)
+    TRAINING = Rule((words.FIXED, words.RANDOM, words.ACTIVE), _ANNOTATORS)
+    HELD_OUT = Rule((words.AUDIT,), _ANNOTATORS)
+    EVIDENCE = Rule(_UNBIASED, _ANNOTATORS)
+    # For a rating task that nobody in the study has answered.
+    EARLIER_EVIDENCE = Rule(_UNBIASED, (*_ANNOTATORS, words.UNATTRIBUTED))
+
+
+def counted_answers(study: Study, purpose: Purpose, *, cutoff: int | None = None) -> QuerySet[Answer]:
+    """The latest revision of each answer that counts, as the study stood at revision `cutoff`."""
+    rule = purpose.value
+    kinds = rule.kinds
+    if purpose is Purpose.TRAINING and study.plan.use_earlier_ratings:
+        kinds += (words.UNATTRIBUTED,)
+    stored = Answer.objects.all() if cutoff is None else Answer.objects.filter(study_revision__lte=cutoff)
+    newer = stored.filter(
+        question=OuterRef("question"),
+        annotator=OuterRef("annotator"),
+        criterion=OuterRef("criterion"),
+        revision__gt=OuterRef("revision"),
+    )
+    answers = stored.of(study).filter(
+        ~Exists(newer), question__origin__in=rule.origins, annotator__kind__in=kinds
+    )
+    return answers if rule.keeps_excluded else answers.filter(annotator__excluded=False)

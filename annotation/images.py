@@ -1,0 +1,92 @@
+"""Image files: stored once by content hash, beside a copy made for display."""
+
+import hashlib
+import io
+import warnings
+
+import numpy as np
+from django.core import signing
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.urls import reverse
+from PIL import Image as Pillow
+from PIL import ImageOps
+
+from annotation.models import Image
+
+MAX_BYTES = 100 * 1024**2
+MAX_PIXELS = 80_000_000
+DISPLAY_SIDE = 1280
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
+_SALT = "annotation.image"
+
+
+class BadImage(Exception):
+    pass
+
+
+def original_path(digest: str) -> str:
+    return f"images/{digest[:2]}/{digest}"
+
+
+def display_path(digest: str) -> str:
+    return f"images/{digest[:2]}/{digest}.display.jpg"
+
+
+def decode(data: bytes) -> Pillow.Image:
+    """The picture as a person would see it: upright, in RGB, on white."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            picture: Pillow.Image = Pillow.open(io.BytesIO(data), formats=_FORMATS)
+        if picture.width * picture.height > MAX_PIXELS:
+            raise Pillow.DecompressionBombError
+        picture = ImageOps.exif_transpose(picture)
+        if picture.mode.startswith("I"):
+            # Pillow would clip 16-bit values to white.
+            picture = Pillow.fromarray((np.asarray(picture) >> 8).clip(0, 255).astype(np.uint8))
+        if picture.has_transparency_data:
+            picture = Pillow.alpha_composite(
+                Pillow.new("RGBA", picture.size, "white"), picture.convert("RGBA")
+            )
+        return picture.convert("RGB")
+    except Pillow.DecompressionBombError:
+        raise BadImage(f"has more than {MAX_PIXELS:,} pixels") from None
+    except (OSError, ValueError, SyntaxError):
+        raise BadImage("is damaged, or is not a JPEG, PNG, WebP, GIF, BMP or TIFF image") from None
+
+
+def store(data: bytes) -> str:
+    """Keep the file, and return its content hash."""
+    digest = hashlib.sha256(data).hexdigest()
+    if _is_whole(original_path(digest), len(data)):
+        return digest
+    picture = decode(data)
+    picture.thumbnail((DISPLAY_SIDE, DISPLAY_SIDE), Pillow.Resampling.LANCZOS)
+    picture.info.clear()
+    shown = io.BytesIO()
+    picture.save(shown, "JPEG", quality=90)
+    # The original goes last, so that a whole original vouches for its display copy.
+    for path, content in ((display_path(digest), shown.getvalue()), (original_path(digest), data)):
+        if not _is_whole(path, len(content)):
+            default_storage.delete(path)
+            default_storage.save(path, ContentFile(content))
+    return digest
+
+
+def _is_whole(path: str, size: int) -> bool:
+    return default_storage.exists(path) and default_storage.size(path) == size
+
+
+def load(digest: str) -> Pillow.Image:
+    with default_storage.open(original_path(digest)) as file:
+        return decode(file.read())
+
+
+def signed_url(image: Image) -> str:
+    """An address that needs no login and shows nothing of the image's name."""
+    return image.url or reverse("image", args=[signing.Signer(salt=_SALT, sep=".").sign(image.digest)])
+
+
+def signed_digest(signed: str) -> str:
+    """Raises `django.core.signing.BadSignature`."""
+    return signing.Signer(salt=_SALT, sep=".").unsign(signed)

@@ -1,0 +1,94 @@
+"""An import writes in short transactions, so annotators never wait on it, and appears in one last step."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import TypeVar
+
+from django.db import IntegrityError, models, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from annotation.models import Annotator, Answer, Batch, Image, Item, Question, Reference, Study
+from jobs.errors import UserError
+
+ROWS_PER_TRANSACTION = 1000
+ABANDONED_AFTER = timedelta(seconds=40)
+
+M = TypeVar("M", bound=models.Model)
+
+
+@dataclass
+class Writer:
+    study: Study
+    batch: Batch
+    #: Changes to rows that are visible already wait for the last step.
+    changed: list[tuple[Sequence[models.Model], list[str]]] = field(default_factory=list)
+    askable: int = 0
+    paired: int = 0
+    rows: int = 0
+    answers: int = 0
+
+    def keep_alive(self) -> None:
+        if not Batch.objects.filter(pk=self.batch.pk).update(touched_at=timezone.now()):
+            raise UserError("This import stalled and another took its place. Run it again.")
+
+    def create(self, rows: list[M]) -> list[M]:
+        for start in range(0, len(rows), ROWS_PER_TRANSACTION):
+            with transaction.atomic():
+                self.keep_alive()
+                type(rows[0])._default_manager.bulk_create(rows[start : start + ROWS_PER_TRANSACTION])
+        self.rows += len(rows)
+        return rows
+
+    def change(self, rows: Sequence[models.Model], fields: list[str]) -> None:
+        if rows:
+            self.changed.append((rows, fields))
+
+
+@contextmanager
+def importing(study: Study, source: str) -> Iterator[Writer]:
+    """Publish what the block writes if it ends well, and remove it if not."""
+    stalled = study.batches.filter(published=False, touched_at__lt=timezone.now() - ABANDONED_AFTER)
+    for batch in stalled:
+        _discard(batch)
+    try:
+        with transaction.atomic():
+            batch = Batch.objects.create(study=study, source=source[:500])
+    except IntegrityError:
+        raise UserError(f"Another import into {study.slug} is under way. Try again in a minute.") from None
+    try:
+        study.refresh_from_db()
+        writer = Writer(study, batch)
+        yield writer
+        if writer.rows or writer.changed:
+            _publish(writer)
+    finally:
+        if Batch.objects.filter(pk=batch.pk, published=False).exists():
+            _discard(batch)
+    study.refresh_from_db()
+
+
+def _publish(writer: Writer) -> None:
+    with transaction.atomic():
+        study = Study.lock(writer.study.pk)
+        writer.keep_alive()
+        for rows, fields in writer.changed:
+            type(rows[0])._default_manager.bulk_update(rows, fields, batch_size=200)
+        Answer.objects.filter(batch=writer.batch).update(study_revision=study.revision + writer.answers)
+        Study.objects.filter(pk=study.pk).update(
+            revision=F("revision") + writer.answers,
+            items_revision=F("items_revision") + 1,
+            askable=F("askable") + writer.askable,
+            paired=F("paired") + writer.paired,
+        )
+        Batch.objects.filter(pk=writer.batch.pk).update(published=True)
+
+
+def _discard(batch: Batch) -> None:
+    for model in (Answer, Question, Annotator, Item, Reference, Image):
+        rows = model._default_manager.filter(batch=batch)
+        while some := list(rows.values_list("pk", flat=True)[:ROWS_PER_TRANSACTION]):
+            model._default_manager.filter(pk__in=some).delete()
+    batch.delete()

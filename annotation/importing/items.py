@@ -1,0 +1,149 @@
+"""Bring an items file and its images into a study."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from annotation import images
+from annotation.files.answers import AnswerRow
+from annotation.files.items import ItemRow
+from annotation.importing.answers import store_answers
+from annotation.importing.batches import Writer, importing
+from annotation.importing.sources import Source
+from annotation.models import Image, Item, Study
+from annotation.vocabulary import RATING, UNATTRIBUTED
+from jobs.errors import UserError
+
+Progress = Callable[[float, str], None]
+_FACTS = ("caption", "system", "context", "truth", "fold")
+_PROBLEMS_LISTED = 50
+
+
+def import_items(
+    study: Study, rows: Sequence[ItemRow], source: Source, progress: Progress = lambda *_: None
+) -> str:
+    """Add the items that are new, or refuse the whole file. Returns a summary."""
+    files = _store_images(study, rows, source, progress)
+    with importing(study, rows[0].row.table.source) as writer:
+        pictures = _images(writer, rows, files)
+        items = {item.code: item for item in Item.objects.of(study)}
+        new, completed = [], []
+        for row in rows:
+            if row.code not in items:
+                items[row.code] = Item(study=study, batch=writer.batch, code=row.code)
+                _fill(items[row.code], row, pictures[row.image])
+                new.append(items[row.code])
+            elif _fill(items[row.code], row, pictures[row.image]):
+                completed.append(items[row.code])
+        renumbered = [item for item in _number(writer, [*items.values()], pictures) if item.pk]
+        writer.create(new)
+        writer.change(completed, [*_FACTS, "image", "extra"])
+        writer.change(renumbered, ["askable_number", "paired_number"])
+
+        criterion = study.plan.criterion_names[0]
+        earlier = [
+            (row.row, AnswerRow(name, RATING, row.code, "", rating, criterion, annotator_kind=UNATTRIBUTED))
+            for row in rows
+            for name, rating in row.ratings.items()
+        ]
+        ratings = store_answers(writer, earlier, items)
+    summary = f"Added {len(new):,} items to {study.slug}"
+    summary += f", with {ratings:,} earlier ratings." if ratings else "."
+    if completed:
+        summary += f" Filled in details of {len(completed):,}."
+    if unchanged := len(rows) - len(new) - len(completed):
+        summary += f" {unchanged:,} were there already."
+    return summary
+
+
+def _is_url(name: str) -> bool:
+    return re.match(r"https?://", name, re.IGNORECASE) is not None
+
+
+def _store_images(
+    study: Study, rows: Sequence[ItemRow], source: Source, progress: Progress
+) -> dict[str, str]:
+    """Each image's content hash. Every missing or broken one is named in one error."""
+    first_rows = {row.image: row.row for row in reversed(rows)}
+    stored = dict(Image.objects.of(study).exclude(digest="").values_list("name", "digest"))
+    digests, problems = {}, []
+    for done, (name, row) in enumerate(sorted(first_rows.items(), key=lambda entry: entry[1].line)):
+        progress(0.9 * done / len(first_rows), f"Reading image {done + 1:,} of {len(first_rows):,}")
+        try:
+            digests[name] = "" if _is_url(name) else _store_image(name, source, stored.get(name))
+        except images.BadImage as problem:
+            problems.append(str(row.error(f"the image {name} {problem}.")))
+    if len(problems) > _PROBLEMS_LISTED:
+        problems[_PROBLEMS_LISTED:] = [f"… and {len(problems) - _PROBLEMS_LISTED:,} more."]
+    if problems:
+        raise UserError("\n".join(problems))
+    return digests
+
+
+def _store_image(name: str, source: Source, stored: str | None) -> str:
+    try:
+        data = source.read(name)
+    except images.BadImage:
+        if stored:
+            return stored
+        raise
+    digest = images.store(data)
+    if stored and digest != stored:
+        raise images.BadImage("differs from the study's image of that name")
+    return digest
+
+
+def _images(writer: Writer, rows: Sequence[ItemRow], digests: dict[str, str]) -> dict[str, Image]:
+    pictures = {image.name: image for image in Image.objects.of(writer.study)}
+    new: list[Image] = []
+    completed: list[Image] = []
+    for name in dict.fromkeys(row.image for row in rows):
+        image = pictures.setdefault(name, Image(study=writer.study, batch=writer.batch, name=name))
+        if not (image.digest or image.url):
+            image.digest, image.url = digests[name], name if _is_url(name) else ""
+            (completed if image.pk else new).append(image)
+    writer.create(new)
+    writer.change(completed, ["digest", "url"])
+    return pictures
+
+
+def _fill(item: Item, row: ItemRow, image: Image) -> bool:
+    """Fill in what the item lacks, and say whether it lacked anything. What it has may not change."""
+    if item.image_id not in (None, image.pk):
+        raise row.row.error(f"the study has the item {row.code!r} already, with another image.")
+    filled = item.image_id is None
+    item.image = image
+    for fact in _FACTS:
+        old, new = getattr(item, fact), getattr(row, fact)
+        if new not in (None, "", old):
+            if old not in (None, ""):
+                raise row.row.error(f"the study has the item {row.code!r} already, with {fact} {old!r}.")
+            setattr(item, fact, new)
+            filled = True
+    extra = dict(item.extra)
+    for name, text in row.extra:
+        if text and extra.get(name) not in (None, "", text):
+            raise row.row.error(f"the study has the item {row.code!r} already, with {name} {extra[name]!r}.")
+        filled |= bool(text) and not extra.get(name)
+        extra[name] = text or extra.get(name, "")
+    item.extra = [list(pair) for pair in extra.items()]
+    return filled
+
+
+def _number(writer: Writer, items: list[Item], pictures: dict[str, Image]) -> list[Item]:
+    """Carry on the study's numberings of items that can be asked and paired. Returns those it numbered."""
+    shown = {image.pk for image in pictures.values() if image.digest or image.url}
+    askable = [item for item in items if item.caption and item.image_id in shown]
+    captions = Counter(item.image_id for item in askable)
+    numbered = []
+    for item in askable:
+        before = (item.askable_number, item.paired_number)
+        if item.askable_number is None:
+            item.askable_number = writer.study.askable + writer.askable
+            writer.askable += 1
+        if item.paired_number is None and captions[item.image_id] > 1:
+            item.paired_number = writer.study.paired + writer.paired
+            writer.paired += 1
+        if before != (item.askable_number, item.paired_number):
+            numbered.append(item)
+    return numbered

@@ -1,0 +1,21 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation.files.answers import ROLES, read_answers
+from annotation.files.tables import parse_roles
+from annotation.importing.answers import import_answers
+from annotation.management.arguments import add_table_arguments
+from annotation.studies import find_study
+from jobs import commands
+
+
+class Command(commands.Command):
+    help = "Add answers that were collected elsewhere to a study."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        add_table_arguments(parser)
+
+    def handle(self, *args: Any, slug: str, file: Path, column: list[str], **options: Any) -> None:
+        self.stdout.write(import_answers(find_study(slug), read_answers(file, parse_roles(column, ROLES))))

@@ -1,0 +1,17 @@
+from annotation.models.answers import Annotator, Answer, Question, Ticket
+from annotation.models.items import Image, Item, Reference
+from annotation.models.studies import Batch, Invitation, Membership, Study
+
+__all__ = [
+    "Annotator",
+    "Answer",
+    "Batch",
+    "Image",
+    "Invitation",
+    "Item",
+    "Membership",
+    "Question",
+    "Reference",
+    "Study",
+    "Ticket",
+]

@@ -1,0 +1,122 @@
+import secrets
+from functools import cached_property
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation.plan import Plan
+
+
+class Study(models.Model):
+    class State(models.TextChoices):
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    slug = models.SlugField(max_length=60, unique=True)
+    title = models.CharField(max_length=200)
+    settings = models.JSONField(help_text="The plan, with every default written out.")
+    encoder = models.CharField(max_length=500)
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    revision = models.BigIntegerField(default=0, help_text="Rises with every stored answer.")
+    items_revision = models.BigIntegerField(default=0, help_text="Rises with every import.")
+    # Counters that let dealing cost the same in a study of any size. All can be rebuilt from the rows.
+    askable = models.PositiveIntegerField(default=0, help_text="Items that have an image and a caption.")
+    paired = models.PositiveIntegerField(default=0, help_text="Askable items that share their image.")
+    taken = models.BigIntegerField(default=0, help_text="Tickets that hold a place on a question.")
+    taken_audit = models.BigIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("study", args=[self.slug])
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan.model_validate(self.settings)
+
+    @property
+    def subject(self) -> str:
+        """How jobs name this study."""
+        return f"study:{self.pk}"
+
+    @classmethod
+    def lock(cls, study_id: int) -> "Study":
+        """Read the study and hold it until the transaction ends.
+
+        Whoever changes tickets, counters or the revision takes this first. PostgreSQL then behaves per study
+        as SQLite does as a whole, and with one lock there is no order to get wrong.
+        """
+        return cls.objects.select_for_update(no_key=True).get(pk=study_id)
+
+
+class Membership(models.Model):
+    class Role(models.TextChoices):
+        OWNER = "owner"
+        RESEARCHER = "researcher"
+        VIEWER = "viewer"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="members")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "user"], name="one_role_per_member")]
+
+    def __str__(self) -> str:
+        return f"{self.user}, {self.role}"
+
+
+def new_code() -> str:
+    return secrets.token_hex(12)
+
+
+class Invitation(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="invitations")
+    code = models.CharField(max_length=64, unique=True, default=new_code, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.link
+
+    def get_absolute_url(self) -> str:
+        return reverse("join", args=[self.code])
+
+    @property
+    def link(self) -> str:
+        return settings.PUBLIC_URL + self.get_absolute_url()
+
+
+class Batch(models.Model):
+    """One import. Its rows are written in short transactions and stay hidden until it is published."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="batches")
+    source = models.CharField(max_length=500)
+    published = models.BooleanField(default=False)
+    touched_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study"], condition=models.Q(published=False), name="one_import_at_a_time"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.source
+
+
+class StudyRows(models.QuerySet):
+    def of(self, study: Study) -> Self:
+        """The study's rows, less those of an import that has not finished."""
+        unfinished = Batch.objects.filter(study=study, published=False).values("pk")
+        return self.filter(study=study).exclude(batch__in=unfinished)

@@ -1,0 +1,63 @@
+"""Make and find studies, and say who may use them."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import AnonymousUser, User
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+
+from annotation.models import Invitation, Membership, Study
+from annotation.plan import make_plan
+from jobs.errors import UserError
+
+Role = Membership.Role
+EDITORS = (Role.OWNER, Role.RESEARCHER)
+
+
+def create_study(slug: str, config: dict[str, Any], *, owner: User | None = None) -> Study:
+    """`config` holds the keys of a study's TOML file."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", slug):
+        raise UserError(f"{slug!r} cannot name a study. Use up to 60 letters, digits, - and _.")
+    config = dict(config)
+    title = str(config.pop("title", "")).strip() or slug
+    if len(title) > 200:
+        raise UserError("A study's title may have at most 200 characters.")
+    plan = make_plan(config)
+    encoder = settings.ENCODER
+    if encoder != "none" and Path(encoder).is_dir():
+        encoder = str(Path(encoder).resolve())
+    try:
+        with transaction.atomic():
+            study = Study.objects.create(
+                slug=slug, title=title, settings=plan.model_dump(mode="json"), encoder=encoder
+            )
+            Invitation.objects.create(study=study)
+            if owner:
+                Membership.objects.create(study=study, user=owner, role=Role.OWNER)
+    except IntegrityError:
+        raise UserError(f"A study called {slug!r} exists already.") from None
+    return study
+
+
+def find_study(slug: str) -> Study:
+    try:
+        return Study.objects.get(slug=slug)
+    except Study.DoesNotExist:
+        known = ", ".join(Study.objects.order_by("slug").values_list("slug", flat=True)[:20])
+        hint = f"The studies are: {known}." if known else "Make one with create_study."
+        raise UserError(f"There is no study called {slug!r} in {settings.HOME}. {hint}") from None
+
+
+def current_invitation(study: Study) -> Invitation | None:
+    return study.invitations.filter(revoked_at=None).order_by("pk").last()
+
+
+def studies_of(user: User | AnonymousUser, *, editing: bool = False) -> QuerySet[Study]:
+    if user.is_superuser:
+        return Study.objects.all()
+    if not user.is_authenticated:
+        return Study.objects.none()
+    return Study.objects.filter(members__user=user, members__role__in=EDITORS if editing else Role.values)

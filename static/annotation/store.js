@@ -1,0 +1,96 @@
+// What the browser keeps for one invitation: the token, the answers not yet acknowledged, and the last few
+// questions answered. It lives in localStorage, so a reload keeps it and every tab sees it.
+
+const HISTORY = 20;
+
+export class Store {
+  #memory = new Map();
+
+  // With no invitation (a preview), nothing leaves memory.
+  constructor(invite) {
+    this.prefix = invite ? `captionjury:${invite}:` : null;
+  }
+
+  get token() {
+    return this.#get("token");
+  }
+
+  set token(token) {
+    this.#set("token", token);
+  }
+
+  // Questions answered, oldest first, each as { question, values, revision }.
+  get history() {
+    return this.#get("history") ?? [];
+  }
+
+  // Each answer has a key of its own, so that two tabs never overwrite each other's.
+  get outbox() {
+    const entries = this.#names().filter((name) => name.startsWith("out:"));
+    return entries.map((name) => this.#get(name)).filter(Boolean).sort((a, b) => a.at - b.at).map((each) => each.answer);
+  }
+
+  add(question, answer) {
+    this.#set(outboxName(answer), { answer, at: Date.now() });
+    const history = this.history;
+    const known = history.findIndex((each) => each.question.ticket === question.ticket);
+    history[known < 0 ? history.length : known] = { question, values: answer.values, revision: answer.revision };
+    this.#set("history", history.slice(-HISTORY));
+  }
+
+  acknowledge(answer) {
+    this.#set(outboxName(answer), null);
+  }
+
+  // The time already spent on the question on screen, for a reload to carry on from.
+  get spent() {
+    return this.#get("spent");
+  }
+
+  set spent(spent) {
+    this.#set("spent", spent);
+  }
+
+  clear() {
+    for (const name of this.#names()) this.#set(name, null);
+  }
+
+  onChangeElsewhere(listener) {
+    addEventListener("storage", ({ key }) => this.prefix && key?.startsWith(this.prefix) && listener());
+  }
+
+  // Storage may be blocked or full. Memory then stands in, and the page warns before it is closed.
+  #set(name, value) {
+    try {
+      if (!this.prefix) throw new Error("memory only");
+      if (value === null) localStorage.removeItem(this.prefix + name);
+      else localStorage.setItem(this.prefix + name, JSON.stringify(value));
+      this.#memory.delete(name);
+    } catch {
+      this.#memory.set(name, value);
+    }
+  }
+
+  #get(name) {
+    if (this.#memory.has(name) || !this.prefix) return this.#memory.get(name) ?? null;
+    try {
+      return JSON.parse(localStorage.getItem(this.prefix + name));
+    } catch {
+      return null;
+    }
+  }
+
+  #names() {
+    let stored = [];
+    try {
+      stored = Object.keys(localStorage).filter((key) => this.prefix && key.startsWith(this.prefix));
+    } catch {
+      // Only memory, then.
+    }
+    return [...new Set([...this.#memory.keys(), ...stored.map((key) => key.slice(this.prefix.length))])];
+  }
+}
+
+function outboxName({ ticket, revision }) {
+  return `out:${ticket}:${revision}`;
+}

@@ -1,0 +1,56 @@
+// Sends the outbox and brings the next questions. An answer leaves the outbox only when a reply names it.
+
+const PER_CALL = 100;
+const POLL_MS = 4000;
+const LONGEST_RETRY_MS = 4000;
+
+export class Sync {
+  reply = null;
+  // "offline", "unknown" (the server does not know our token) or null.
+  trouble = null;
+  rejection = "";
+  #busy = false;
+  #again = false;
+  #timer = 0;
+  #failures = 0;
+
+  constructor(server, store, onChange) {
+    Object.assign(this, { server, store, onChange });
+    addEventListener("online", () => this.run());
+    document.addEventListener("visibilitychange", () => document.hidden || this.run());
+  }
+
+  async run() {
+    if (!this.store.token) return;
+    if (this.#busy) {
+      this.#again = true;
+      return;
+    }
+    clearTimeout(this.#timer);
+    this.#busy = true;
+    this.#again = false;
+    const wait = await this.#exchange();
+    this.#busy = false;
+    if (wait !== null || this.#again) this.#timer = setTimeout(() => this.run(), this.#again ? 0 : wait);
+    this.onChange();
+  }
+
+  // Returns how long to wait before the next exchange, or null if none is due.
+  async #exchange() {
+    const sent = this.store.outbox.slice(0, PER_CALL);
+    try {
+      this.reply = await this.server.next(this.store.token, sent);
+    } catch (error) {
+      this.trouble = error.status === 401 ? "unknown" : "offline";
+      return Math.min(250 * 2 ** this.#failures++, LONGEST_RETRY_MS);
+    }
+    this.trouble = null;
+    this.#failures = 0;
+    const { saved, rejected, state } = this.reply;
+    const settled = new Set([...saved, ...rejected.map(({ ticket }) => ticket)]);
+    sent.filter(({ ticket }) => settled.has(ticket)).forEach((answer) => this.store.acknowledge(answer));
+    if (sent.length) this.rejection = rejected[0]?.reason ?? "";
+    if (this.store.outbox.length) return 0;
+    return state === "waiting" || state === "paused" ? POLL_MS : null;
+  }
+}
