@@ -1,0 +1,30 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from analysis.management.output import ReportCommand
+from analysis.report.assembly import build_report
+from annotation.files.answers import ROLES, read_answers
+from annotation.files.tables import parse_roles
+from annotation.management.arguments import add_table_arguments
+from annotation.plan import parse_scale
+from jobs.errors import UserError
+
+
+class Command(ReportCommand):
+    help = "Write the same report as `report`, straight from a file of answers. Nothing is stored."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_table_arguments(parser)
+        parser.add_argument(
+            "--scale", help="such as 1-5 (default: the file's, else the range of its ratings)"
+        )
+        super().add_arguments(parser)
+
+    def handle(self, *args: Any, file: Path, scale: str | None, output: Path | None, **options: Any) -> None:
+        if output and output.resolve() == file.resolve():
+            raise UserError("The report would overwrite the answers. Choose another --output.")
+        answers = read_answers(file, parse_roles(options["column"], ROLES)).answers
+        points = parse_scale(scale) if scale else None
+        report = build_report(file.name, answers, criterion=options["criterion"], scale=points)
+        self.deliver(report, options["format"], output)

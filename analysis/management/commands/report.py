@@ -1,0 +1,17 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from analysis.management.output import ReportCommand
+from analysis.report.assembly import study_report
+from annotation.studies import find_study
+
+
+class Command(ReportCommand):
+    help = "Write a study's report on agreement and timing."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        super().add_arguments(parser)
+
+    def handle(self, *args: Any, slug: str, criterion: str | None, **options: Any) -> None:
+        self.deliver(study_report(find_study(slug), criterion), options["format"], options["output"])

@@ -1,0 +1,154 @@
+"""Sort answers into those that a report may use and those that it leaves out, and make arrays of them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.stats.judgments import Judgments
+from analysis.stats.resampling import Jackknife, group
+from annotation import vocabulary as words
+from annotation.counting import Purpose
+from annotation.files.answers import AnswerRow
+from jobs.errors import UserError
+
+# With fewer images than this, an interval over images would say nothing, so questions are resampled.
+FEWEST_IMAGES = 5
+_VALUES = {word: value for value, word in words.OUTCOME_WORDS.items()}
+_NUMBERS = ("seconds", "truth_a", "truth_b", "length_a", "length_b")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The answers that count, on one criterion.
+
+    `answers` has the file's columns, and: `value`; `who`, a number into `names`; `group`, the annotator's
+    jackknife group; `question`, numbered in file order; `flipped`, if a and b are the other way round from
+    the question's first row; and `again`, if this annotator had answered this question before.
+    """
+
+    answers: pd.DataFrame
+    #: Every answer on the criterion, counted or not.
+    everything: pd.DataFrame
+    names: list[str]
+    criterion: str
+    criteria: list[str]
+    scale: tuple[int, int]
+    scale_was_inferred: bool
+    left_out: dict[str, int]
+    seed: int
+
+    @property
+    def tasks(self) -> list[str]:
+        present = set(self.answers["task"].unique())
+        return [task for task in words.TASKS if task in present]
+
+    def of(self, task: str) -> pd.DataFrame:
+        """The task's answers, less repeats, which would count as a person agreeing with themselves."""
+        return self.answers[(self.answers["task"] == task) & ~self.answers["again"]]
+
+    def jackknife(self, answers: pd.DataFrame) -> Jackknife:
+        """For answers to one task. Questions on one image are left out together."""
+        images = answers["image_a"]
+        by_image = (answers["task"] != words.CROSS_PAIR).all() and (images != "").all()
+        units = images if by_image and images.nunique() >= FEWEST_IMAGES else answers["key"]
+        people = answers["group"].to_numpy() if are_people(answers) else None
+        return Jackknife(people, pd.factorize(units, sort=True)[0], self.seed)
+
+    def judgments(self, task: str) -> Judgments:
+        answers, compared = self.of(task), task != words.RATING
+        question = pd.factorize(answers["question"], sort=True)[0]
+        sign = np.where(answers["flipped"], -1, 1)
+        truth = np.empty(question.max() + 1)
+        gap = answers["truth_a"] - (answers["truth_b"] if compared else 0)
+        truth[question] = np.round(sign * gap.to_numpy(), 9)
+        value = sign * answers["value"].to_numpy()
+        points = np.union1d(value, [-1, 1] if compared else np.arange(self.scale[0], self.scale[1] + 1))
+        return Judgments(
+            answers["who"].to_numpy(), question, value, truth, self.jackknife(answers), points, compared
+        )
+
+
+def are_people(answers: pd.DataFrame) -> bool:
+    return not (answers["annotator_kind"] == words.UNATTRIBUTED).any()
+
+
+def gather(
+    rows: Sequence[AnswerRow],
+    *,
+    criterion: str | None = None,
+    scale: tuple[int, int] | None = None,
+    seed: int = 0,
+) -> Evidence:
+    criteria = list(dict.fromkeys(row.criterion for row in rows))
+    if criterion and criteria and criterion not in criteria:
+        raise UserError(
+            f"No answer has the criterion {criterion!r}. The criteria are: {', '.join(criteria)}."
+        )
+    criterion = criterion or next(iter(criteria), words.DEFAULT_CRITERION)
+    rows = [row for row in rows if row.criterion == criterion]
+    objections = _objections(rows)
+    everything = _frame(rows)
+    answers = everything[np.array([not objection for objection in objections], dtype=bool)].copy()
+    names = sorted(set(answers["annotator"]))
+    answers["who"] = pd.factorize(answers["annotator"], sort=True)[0]
+    answers["group"] = group(answers["who"].to_numpy(), seed)
+    answers["question"] = pd.factorize(answers["key"])[0]
+    answers["flipped"] = answers["item_a"] != answers.groupby("question")["item_a"].transform("first")
+    answers["again"] = answers.duplicated(["who", "question"])
+    scale, inferred = _scale(answers[answers["task"] == words.RATING], scale)
+    left_out = dict(sorted(Counter(filter(None, objections)).items()))
+    return Evidence(answers, everything, names, criterion, criteria, scale, inferred, left_out, seed)
+
+
+def _objections(rows: Sequence[AnswerRow]) -> list[str]:
+    for purpose in (Purpose.EVIDENCE, Purpose.EARLIER_EVIDENCE):
+        objection = purpose.value.objection
+        found = [objection(row.origin, row.annotator_kind, row.excluded) for row in rows]
+        if any(row.task == words.RATING and not reason for row, reason in zip(rows, found, strict=True)):
+            break
+    return found
+
+
+def _frame(rows: Sequence[AnswerRow]) -> pd.DataFrame:
+    frame = pd.DataFrame(rows, columns=AnswerRow._fields, dtype=object)
+    frame = frame.astype(dict.fromkeys(_NUMBERS, float))
+    frame["value"] = np.array(
+        [_VALUES[a] if isinstance(a := row.answer, str) else a for row in rows], dtype=float
+    )
+    keys = ["\0".join([row.task, *sorted([row.item_a, row.item_b])]) for row in rows]
+    number = {key: at for at, key in enumerate(sorted(set(keys)))}
+    frame["key"] = np.array([number[key] for key in keys], dtype=int)
+    # A fact about an item may be written on only some of its rows.
+    for fact, blank in (("truth", np.nan), ("length", np.nan), ("system", ""), ("image", "")):
+        items, facts = (pd.concat([frame[f"{name}_a"], frame[f"{name}_b"]]) for name in ("item", fact))
+        given = (facts.notna() & (facts != "")).to_numpy()
+        known = dict(zip(items[given], facts[given], strict=True))
+        for side in "ab":
+            filled = [known.get(item, blank) for item in frame[f"item_{side}"].tolist()]
+            frame[f"{fact}_{side}"] = pd.Series(filled, index=frame.index, dtype=facts.dtype)
+    return frame
+
+
+def _scale(ratings: pd.DataFrame, given: tuple[int, int] | None) -> tuple[tuple[int, int], bool]:
+    if ratings.empty:
+        return given or (1, 5), False
+    lowest, highest = ratings["value"].min(), ratings["value"].max()
+    stated = set(ratings[["scale_min", "scale_max"]].dropna().itertuples(index=False, name=None))
+    if not given and len(stated) > 1:
+        raise UserError(
+            "The ratings are on several scales. Analyse each scale's rows as a file of their own."
+        )
+    scale = given or next(iter(stated), (int(np.floor(lowest)), int(np.ceil(highest))))
+    if not scale[0] <= lowest <= highest <= scale[1]:
+        outside = lowest if lowest < scale[0] else highest
+        raise UserError(
+            f"There is a rating of {outside:g}, which is outside the scale {scale[0]}-{scale[1]}."
+        )
+    if scale[1] - scale[0] > 1000:
+        raise UserError(
+            f"The ratings run from {scale[0]} to {scale[1]}, which is too wide for a rating scale."
+        )
+    return scale, not given and not stated

@@ -1,0 +1,19 @@
+from pathlib import Path
+
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString, mark_safe
+
+from analysis.report.assembly import Report
+from analysis.report.layout import sections
+
+
+def report_body(report: Report) -> SafeString:
+    """What the app's page and the standalone file share."""
+    return render_to_string("analysis/body.html", {"sections": sections(report.figures)})
+
+
+def write_html(report: Report) -> bytes:
+    style = Path(str(finders.find("captionjury/style.css"))).read_text(encoding="utf-8")
+    context = {"title": report.title, "body": report_body(report), "style": mark_safe(style)}
+    return render_to_string("analysis/standalone.html", context).encode()

@@ -1,0 +1,99 @@
+"""Item scores. `learning` writes them; pages and exports read them."""
+
+import io
+from dataclasses import dataclass
+
+import numpy as np
+from django.db import transaction
+
+from analysis.models import ScoreTable
+from annotation.files.writing import Export
+from annotation.models import Item, Study
+from jobs.errors import UserError
+
+
+@dataclass(frozen=True)
+class Scores:
+    item: np.ndarray
+    score: np.ndarray
+    sd: np.ndarray
+    answers: np.ndarray
+
+
+@dataclass(frozen=True)
+class ScoredItem:
+    item: Item
+    score: float
+    sd: float
+    answers: int
+
+
+def publish_scores(study: Study, criterion: str, scores: Scores, *, vectors_revision: int) -> None:
+    """Replace the criterion's scores, unless newer ones arrived while these were being fitted."""
+    if not (np.isfinite(scores.score).all() and np.isfinite(scores.sd).all()):
+        raise ArithmeticError("The fit did not converge, so the earlier scores stay.")
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **vars(scores))
+    stamp = {
+        "revision": study.revision,
+        "items_revision": study.items_revision,
+        "vectors_revision": vectors_revision,
+    }
+    content = {"data": buffer.getvalue(), "format": ScoreTable.FORMAT, "answered": bool(scores.answers.any())}
+    with transaction.atomic():
+        Study.lock(study.pk)
+        table, created = ScoreTable.objects.defer("data").get_or_create(
+            study=study, criterion=criterion, defaults=stamp | content
+        )
+        if not created and all(getattr(table, name) <= value for name, value in stamp.items()):
+            ScoreTable.objects.filter(pk=table.pk).update(**stamp, **content)
+
+
+def read_scores(study: Study, criterion: str | None = None) -> Scores | None:
+    """The named criterion's scores, or those of the first that has answers. None before the first round."""
+    tables = study.score_tables.order_by("-answered", "pk")
+    table = (tables.filter(criterion=criterion) if criterion else tables).first()
+    if table is None:
+        if criterion and (known := ", ".join(tables.values_list("criterion", flat=True))):
+            raise UserError(f"{study.slug} has no criterion {criterion!r}. It has: {known}.")
+        return None
+    if table.format > ScoreTable.FORMAT:
+        raise UserError("These scores were stored by a newer Caption Jury. Upgrade to read them.")
+    with np.load(io.BytesIO(table.data), allow_pickle=False) as arrays:
+        return Scores(**arrays)
+
+
+def extremes(study: Study, count: int = 5) -> tuple[list[ScoredItem], list[ScoredItem]]:
+    """The best items and the worst, each list starting from its own end. Empty while all are level."""
+    scores = read_scores(study)
+    if scores is None or np.ptp(scores.score) == 0:
+        return [], []
+    order = np.argsort(-scores.score, kind="stable")
+    count = min(count, len(order) // 2)
+    ends = (order[:count], order[::-1][:count])
+    items = Item.objects.select_related("image").in_bulk(scores.item[np.concatenate(ends)].tolist())
+    best, worst = (
+        [
+            ScoredItem(items[scores.item[at]], scores.score[at], scores.sd[at], scores.answers[at])
+            for at in end
+        ]
+        for end in ends
+    )
+    return best, worst
+
+
+def export_scores(study: Study, criterion: str | None = None) -> Export:
+    columns = ("id", "score", "sd", "answers", "image", "caption", "system")
+    scores = read_scores(study, criterion)
+    if scores is None:
+        return Export(columns, [])
+    figures = zip(
+        scores.score.round(6).tolist(), scores.sd.round(6).tolist(), scores.answers.tolist(), strict=True
+    )
+    by_item = dict(zip(scores.item.tolist(), figures, strict=True))
+    items = (
+        Item.objects.of(study).order_by("pk").values_list("pk", "code", "image__name", "caption", "system")
+    )
+    return Export(
+        columns, ((code, *by_item[pk], *rest) for pk, code, *rest in items.iterator() if pk in by_item)
+    )

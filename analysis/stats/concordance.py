@@ -1,0 +1,57 @@
+"""Observed agreement and Cohen's κ on comparisons, for each couple of judges and averaged over them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from analysis.stats.estimates import chance_corrected, defined_mean, ratio
+from analysis.stats.pairing import Pairing
+from analysis.stats.resampling import Jackknife, Resampled
+
+TieRule = Literal["kept", "dropped", "coin_toss"]
+
+# How each rule turns the outcomes b, tie and a into the categories that are counted.
+_RULES = {
+    "kept": np.eye(3),
+    "dropped": np.array([[1.0, 0], [0, 0], [0, 1]]),
+    "coin_toss": np.array([[1.0, 0], [0.5, 0.5], [0, 1]]),
+}
+
+
+def outcome_tables(pairing: Pairing, jackknife: Jackknife, weights: np.ndarray | None = None) -> np.ndarray:
+    """Counts by jackknife row, couple, the first judge's outcome and the second's."""
+    cell = (3 * (pairing.first + 1) + pairing.second + 1).astype(int)
+    counts = jackknife.sums(9 * pairing.couple + cell, 9 * pairing.couples, weights, pairing.answers)
+    return counts.reshape(jackknife.rows, pairing.couples, 3, 3)
+
+
+@dataclass(frozen=True)
+class Concordance:
+    """Each array has a value for every jackknife row and couple."""
+
+    observed_agreement: np.ndarray
+    cohen_kappa: np.ndarray
+    #: Cohen's κ with every question counted both ways round, so that it does not matter which item is `a`.
+    order_free_kappa: np.ndarray
+
+    @classmethod
+    def of(cls, tables: np.ndarray, ties: TieRule) -> "Concordance":
+        """A coin toss enters as its expectation, so the figure needs no seed."""
+        rule = _RULES[ties]
+        flat = tables.reshape(*tables.shape[:2], 9)
+        total = flat @ np.outer(rule.sum(1), rule.sum(1)).ravel()
+        observed = ratio(flat @ (rule @ rule.T).ravel(), total)
+        first = ratio(flat @ np.kron(rule, rule.sum(1, keepdims=True)), total[..., None])
+        second = ratio(flat @ np.kron(rule.sum(1, keepdims=True), rule), total[..., None])
+        both_ways = ((first + first[..., ::-1]) * (second + second[..., ::-1])).sum(-1) / 4
+        return cls(
+            observed,
+            chance_corrected(observed, (first * second).sum(-1)),
+            chance_corrected(observed, both_ways),
+        )
+
+
+def averaged(by_couple: np.ndarray, jackknife: Jackknife) -> tuple[Resampled, int]:
+    """The mean over the couples that have a value, and how many those are."""
+    return jackknife.resampled(defined_mean(by_couple)), int(np.isfinite(by_couple[0]).sum())

@@ -1,0 +1,43 @@
+"""A figure, with its n and interval, or the reason that it has no value."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+CONFIDENCE = 0.95
+LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float | None
+    n: int = 0
+    #: What n counts.
+    of: str = ""
+    ci95: tuple[float, float] | None = None
+    #: Why there is no value, or why a value has no interval.
+    reason: str = ""
+    note: str = ""
+
+    @classmethod
+    def undefined(cls, reason: str, n: int = 0, of: str = "") -> "Estimate":
+        return cls(None, n, of, reason=reason)
+
+    def noting(self, note: str) -> "Estimate":
+        return replace(self, note="; ".join(filter(None, (self.note, note))))
+
+
+def ratio(top: np.ndarray | float, bottom: np.ndarray | float) -> np.ndarray:
+    """NaN where the bottom is nothing but rounding error."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(np.abs(bottom) > 1e-10, np.divide(top, bottom), np.nan)
+
+
+def defined_mean(values: np.ndarray) -> np.ndarray:
+    """The mean of the values that exist, along the last axis."""
+    exists = np.isfinite(values)
+    return ratio(np.where(exists, values, 0).sum(-1), exists.sum(-1))
+
+
+def chance_corrected(observed: np.ndarray, chance: np.ndarray) -> np.ndarray:
+    return ratio(observed - chance, 1 - chance)

@@ -1,0 +1,99 @@
+"""Line up two judges' answers: one annotator's with another's, or an annotator's with the truth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from analysis.stats.judgments import Judgments
+
+MIN_SHARED = 10
+MAX_COUPLES, MAX_SHARED, MAX_DERIVED = 2500, 1_000_000, 500_000
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """Terms in which two judges, a couple, gave a value for the same thing. Sorted by couple."""
+
+    couple: np.ndarray
+    first: np.ndarray
+    second: np.ndarray
+    #: The answers that each term rests on.
+    answers: tuple[np.ndarray, ...]
+    #: A term's truth, or its difference in truth.
+    truth: np.ndarray
+    #: A row for each couple, with its one or two annotators.
+    members: np.ndarray
+    note: str = ""
+
+    @property
+    def couples(self) -> int:
+        return len(self.members)
+
+
+def between_annotators(judgments: Judgments, seed: int = 0) -> Pairing:
+    """Every two annotators who share enough questions."""
+    place = (judgments.annotator, judgments.question)
+    # One more than each answer's index, since a sparse matrix cannot hold a zero.
+    index = sparse.csr_array((np.arange(len(judgments.value)) + 1, place))
+    gave = (index > 0).astype(np.int64)
+    busy = np.flatnonzero(gave.sum(1) >= MIN_SHARED)
+    shared = sparse.triu(gave[busy] @ gave[busy].T, 1).tocoo()
+    enough = shared.data >= MIN_SHARED
+    members = np.column_stack([busy[shared.row[enough]], busy[shared.col[enough]]])
+    order = np.lexsort(members.T[::-1])
+    limit = min(MAX_COUPLES, max(int(MAX_SHARED / shared.data[enough].mean()), 45)) if enough.any() else 0
+    note = ""
+    if len(members) > limit:
+        note = f"on a seeded sample of {limit:,} of the {len(members):,} pairs of annotators"
+        order = order[np.sort(np.random.default_rng(seed).choice(len(order), limit, replace=False))]
+    members = members[order]
+    one, other = (index[members[:, side]].multiply(gave[members[:, 1 - side]]).tocsr() for side in (0, 1))
+    one.sort_indices()
+    other.sort_indices()
+    first, second = one.data - 1, other.data - 1
+    couple = np.repeat(np.arange(len(members)), np.diff(one.indptr))
+    values, truth = judgments.value, judgments.truth[judgments.question[first]]
+    return Pairing(couple, values[first], values[second], (first, second), truth, members, note)
+
+
+def with_truth(judgments: Judgments) -> Pairing:
+    """Each annotator who answered enough questions whose truth is known. The second value is the truth's."""
+    truth = judgments.truth[judgments.question]
+    known = np.isfinite(truth)
+    counts = np.bincount(judgments.annotator, known)
+    rows = np.flatnonzero(known & (counts[judgments.annotator] >= MIN_SHARED))
+    rows = rows[np.lexsort((judgments.question[rows], judgments.annotator[rows]))]
+    members, couple = np.unique(judgments.annotator[rows], return_inverse=True)
+    second = np.sign(truth[rows]) if judgments.compared else truth[rows]
+    return Pairing(couple, judgments.value[rows], second, (rows,), truth[rows], members[:, None])
+
+
+def as_comparisons(ratings: Pairing, seed: int = 0) -> Pairing:
+    """Turn each couple's ratings into comparisons of every two items, the earlier in the file as `a`."""
+    sizes = np.bincount(ratings.couple, minlength=ratings.couples)
+    starts, pairs = np.cumsum(sizes) - sizes, sizes * (sizes - 1) // 2
+    quota = MAX_DERIVED if pairs.sum() <= MAX_DERIVED else max(MAX_DERIVED // ratings.couples, 45)
+    whole = (pairs <= quota)[ratings.couple]
+
+    after = ((starts + sizes)[ratings.couple] - np.arange(len(whole)) - 1) * whole
+    a = np.repeat(np.arange(len(whole)), after)
+    b = a + 1 + np.arange(len(a)) - np.repeat(np.cumsum(after) - after, after)
+
+    rng = np.random.default_rng(seed)
+    sampled = np.repeat(np.flatnonzero(pairs > quota), quota)
+    one = rng.integers(sizes[sampled])
+    other = (one + rng.integers(1, sizes[sampled])) % sizes[sampled]
+    a = np.concatenate([a, starts[sampled] + np.minimum(one, other)])
+    b = np.concatenate([b, starts[sampled] + np.maximum(one, other)])
+
+    notes = [ratings.note, f"on a seeded sample of {len(a):,} pairs of items" if len(sampled) else ""]
+    return Pairing(
+        couple=ratings.couple[a],
+        first=np.sign(ratings.first[a] - ratings.first[b]),
+        second=np.sign(np.round(ratings.second[a] - ratings.second[b], 9)),
+        answers=tuple(answers[side] for answers in ratings.answers for side in (a, b)),
+        truth=ratings.truth[a] - ratings.truth[b],
+        members=ratings.members,
+        note="; ".join(filter(None, notes)),
+    )

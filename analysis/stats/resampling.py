@@ -1,0 +1,182 @@
+"""Intervals that treat both the annotators and the questions as samples: a two-way jackknife.
+
+A figure is recomputed without each annotator, without each question, and without each cell (one annotator's
+answers to one question). The first two variances both contain the third, so it is taken off once.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import stats
+
+from analysis.stats.estimates import CONFIDENCE, LEVEL, Estimate
+
+Scale = Literal["real", "positive", "proportion", "coefficient"]
+
+# Up to this many answers times groups, every unit is left out singly. Beyond it, seeded groups are.
+_WORK, _FEWEST_GROUPS, _MOST_GROUPS = 3_000_000, 40, 600
+_MASK_CELLS = 2_000_000
+
+
+def group(units: np.ndarray, seed: int, answers: int | None = None) -> np.ndarray:
+    """Number the units from 0, merging them at random if there are too many to leave out one by one."""
+    distinct, numbers = np.unique(units, return_inverse=True)
+    limit = int(np.clip(_WORK // max(answers or len(units), 1), _FEWEST_GROUPS, _MOST_GROUPS))
+    if len(distinct) <= limit:
+        return numbers.reshape(units.shape)
+    return (np.random.default_rng(seed).permutation(len(distinct)) % limit)[numbers].reshape(units.shape)
+
+
+@dataclass(frozen=True)
+class Resampled:
+    """A value, and how far it moves when each group is left out."""
+
+    value: float
+    #: By annotator group. Two figures from one study share these groups, so their difference is paired.
+    annotators: dict[int, float]
+    questions: tuple[np.ndarray, ...]
+    cells: tuple[np.ndarray, ...]
+
+    def __sub__(self, other: "Resampled") -> "Resampled":
+        """For figures on different questions."""
+        mine, theirs = self.annotators, other.annotators
+        paired = {who: mine.get(who, 0.0) - theirs.get(who, 0.0) for who in mine | theirs}
+        return Resampled(
+            self.value - other.value, paired, self.questions + other.questions, self.cells + other.cells
+        )
+
+    def spread(self) -> tuple[float, float]:
+        """The standard error, and its degrees of freedom by Satterthwaite's rule. NaN if there is none."""
+        people = _variance(np.array([*self.annotators.values()]))
+        parts = [part for part in map(_variance, self.questions) if part]
+        if people and parts:
+            overlap = sum(part[0] for part in map(_variance, self.cells) if part)
+            total = sum(part[0] for part in parts) + max(people[0] - overlap, 0)
+            parts += [people] if people[0] > overlap else []
+        else:
+            parts = parts or ([people] if people else [])
+            total = sum(part[0] for part in parts)
+        if not parts:
+            return np.nan, np.nan
+        if total < 1e-20:
+            return 0.0, np.inf
+        freedom = total**2 / sum(variance**2 / df for variance, df in parts)
+        return float(np.sqrt(total)), float(max(freedom, min(df for _, df in parts)))
+
+    def p_value(self) -> float | None:
+        """Two-sided, against zero."""
+        error, freedom = self.spread()
+        return float(2 * stats.t.sf(abs(self.value) / error, freedom)) if error > 0 else None
+
+    def estimate(self, n: int, of: str, scale: Scale = "real", *, undefined: str = "") -> Estimate:
+        """`undefined` is the reason to give if the value does not exist."""
+        if not np.isfinite(self.value):
+            return Estimate.undefined(undefined or "there are too few answers", n, of)
+        error, freedom = self.spread()
+        if np.isnan(error):
+            return Estimate(self.value, n, of, reason="too few answers for an interval")
+        bounded = scale in ("proportion", "coefficient")
+        if bounded and (error == 0 or self.value > 1 - 1e-9):
+            return self._at_the_edge(n, of, scale)
+        if error == 0:
+            return Estimate(self.value, n, of, reason="it does not vary, so it has no interval")
+        reach = stats.t.ppf((1 + CONFIDENCE) / 2, freedom) * error
+        result = Estimate(self.value, n, of, _interval(self.value, reach, scale))
+        if self.annotators and not _variance(np.array([*self.annotators.values()])):
+            return result.noting(
+                "the interval holds for these annotators only, as there are too few to resample"
+            )
+        return result
+
+    def _at_the_edge(self, n: int, of: str, scale: Scale) -> Estimate:
+        """Perfect agreement never varies when resampled, yet few questions prove little."""
+        bound = (LEVEL / 2) ** (1 / max(sum(map(len, self.questions)), 1))
+        if self.value > 1 - 1e-9:
+            interval = (bound if scale == "proportion" else 2 * bound - 1, 1.0)
+        elif scale == "proportion" and self.value < 1e-9:
+            interval = (0.0, 1 - bound)
+        else:
+            return Estimate(self.value, n, of, reason="it does not vary, so it has no interval")
+        return Estimate(self.value, n, of, interval, note="the interval is from the exact binomial bound")
+
+
+def _variance(shifts: np.ndarray) -> tuple[float, int] | None:
+    shifts = shifts[np.isfinite(shifts)]
+    return (float(shifts.var() * (len(shifts) - 1)), len(shifts) - 1) if len(shifts) > 1 else None
+
+
+def _interval(value: float, reach: float, scale: Scale) -> tuple[float, float]:
+    """Symmetric on a scale that has no ends, so that it stays inside the figure's own."""
+    if scale == "proportion" and 0 < value < 1:
+        low, high = _interval(2 * value - 1, 2 * reach, "coefficient")
+        return (low + 1) / 2, (high + 1) / 2
+    if scale == "coefficient" and abs(value) < 1:
+        centre, reach = np.arctanh(value), reach / (1 - value**2)
+        return float(np.tanh(centre - reach)), float(np.tanh(centre + reach))
+    if scale == "positive" and value > 0:
+        factor = float(np.exp(min(reach / value, 50)))
+        return value / factor, value * factor
+    return value - reach, value + reach
+
+
+class Jackknife:
+    """Its results have a row for the whole data, then one for each group left out."""
+
+    def __init__(self, annotators: np.ndarray | None, questions: np.ndarray | None, seed: int = 0) -> None:
+        """Give each answer's annotator group (from `group`) and question, or None to hold that side fixed.
+
+        `questions` may have two rows, where an answer belongs to two units, such as two images.
+        """
+        self._annotator_groups = np.unique(annotators).tolist() if annotators is not None else []
+        sides: list[np.ndarray | None] = [None, None, None]
+        if annotators is not None:
+            sides[0] = np.unique(annotators, return_inverse=True)[1]
+        if questions is not None:
+            sides[1] = group(questions, seed, questions.shape[-1])
+        if annotators is not None and questions is not None:
+            cells = annotators.astype(np.int64) * (questions.max(initial=0) + 1) + questions
+            sides[2] = group(cells, seed + 1, questions.shape[-1])
+        self._sides = [np.atleast_2d(side) for side in sides if side is not None]
+        sizes = [0 if side is None else int(side.max(initial=-1)) + 1 for side in sides]
+        self._sizes = [size for size, side in zip(sizes, sides, strict=True) if side is not None]
+        self._ends = np.cumsum(sizes)
+        self.rows = 1 + int(self._ends[-1])
+
+    def sums(
+        self,
+        bucket: np.ndarray,
+        buckets: int,
+        weights: np.ndarray | None = None,
+        answers: Sequence[np.ndarray] | None = None,
+    ) -> np.ndarray:
+        """Sum terms into buckets. A term goes with any of the `answers` it rests on: by default, its own."""
+        total = np.bincount(bucket, weights, buckets).astype(float)
+        rows = [total[None]]
+        for side, size in zip(self._sides, self._sizes, strict=True):
+            groups = [row[each] for each in answers for row in side] if answers else list(side)
+            lost = np.zeros(size * buckets)
+            for at, member in enumerate(groups):
+                # A term that is in one group twice is still lost only once.
+                first = np.ones(len(bucket)) if weights is None else weights
+                for earlier in groups[:at]:
+                    first = first * (member != earlier)
+                if at == 0 or first.any():
+                    lost += np.bincount(member * buckets + bucket, first, size * buckets)
+            rows.append(total - lost.reshape(size, buckets))
+        return np.concatenate(rows)
+
+    def masks(self) -> Iterator[np.ndarray]:
+        """The same rows as columns of 0s and 1s over the answers, a few at a time."""
+        count = self._sides[0].shape[1]
+        yield np.ones((count, 1))
+        width = max(_MASK_CELLS // max(count, 1), 1)
+        for side, size in zip(self._sides, self._sizes, strict=True):
+            for start in range(0, size, width):
+                yield (side[:, :, None] != np.arange(start, min(start + width, size))).all(0).astype(float)
+
+    def resampled(self, values: np.ndarray) -> Resampled:
+        people, questions, cells = np.split(values[1:] - values[0], self._ends[:2])
+        by_group = dict(zip(self._annotator_groups, people.tolist(), strict=True))
+        return Resampled(float(values[0]), by_group, (questions,), (cells,))
