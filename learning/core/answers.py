@@ -1,0 +1,59 @@
+"""Answers as arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+RATING, CROSS_PAIR, SAME_IMAGE = range(3)
+
+
+@dataclass(frozen=True)
+class Questions:
+    task: np.ndarray
+    first: np.ndarray
+    #: -1 for a rating.
+    second: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.task)
+
+    def __getitem__(self, which: np.ndarray | slice) -> "Questions":
+        return Questions(self.task[which], self.first[which], self.second[which])
+
+    @classmethod
+    def of(cls, rows: object) -> "Questions":
+        """From rows of (task, first, second)."""
+        return cls(*np.array(rows, dtype=np.int64).reshape(-1, 3).T.copy())
+
+    @classmethod
+    def join(cls, *parts: "Questions") -> "Questions":
+        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in cls.__match_args__))
+
+    def keys(self) -> np.ndarray:
+        """One number a question, whichever of its items comes first."""
+        return (np.maximum(self.first, self.second) << 31) + np.minimum(self.first, self.second) + 1
+
+
+@dataclass(frozen=True)
+class Answers:
+    questions: Questions
+    #: A rating; or 1 if the first item won, -1 if the second did, 0 for a tie.
+    value: np.ndarray
+    #: Numbered from 0.
+    annotator: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.value)
+
+    def __getitem__(self, which: np.ndarray | slice) -> "Answers":
+        return Answers(self.questions[which], self.value[which], self.annotator[which])
+
+    @classmethod
+    def of(cls, rows: object) -> "Answers":
+        """From rows of (task, first, second, value, annotator), with any numbers for annotators."""
+        table = np.array(rows, dtype=np.float64).reshape(-1, 5)
+        return cls(Questions.of(table[:, :3]), table[:, 3], np.unique(table[:, 4], return_inverse=True)[1])
+
+    def per_item(self, count: int) -> np.ndarray:
+        items = np.concatenate([self.questions.first, self.questions.second])
+        return np.bincount(items[items >= 0], minlength=count)

@@ -1,0 +1,36 @@
+"""How well scores predict answers that they were not fitted to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from learning.core.answers import RATING, Answers
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """The share of people's preferences that the scores order the same way. Equal scores earn a half."""
+
+    value: float | None
+    preferences: int
+    questions: int
+
+
+def held_out_accuracy(scores: np.ndarray, answers: Answers) -> Accuracy:
+    """A tie states no preference. Each rating is set against the same annotator's previous one."""
+    questions = answers.questions
+    compared = questions.task != RATING
+    rated = np.flatnonzero(~compared)
+    rated = rated[np.argsort(answers.annotator[rated], kind="stable")]
+    follows = answers.annotator[rated[1:]] == answers.annotator[rated[:-1]]
+    later, earlier = rated[1:][follows], rated[:-1][follows]
+
+    first = np.concatenate([questions.first[compared], questions.first[later]])
+    second = np.concatenate([questions.second[compared], questions.first[earlier]])
+    preferred = np.sign(
+        np.concatenate([answers.value[compared], answers.value[later] - answers.value[earlier]])
+    )
+    credit = (1 + preferred * np.sign(scores[first] - scores[second]))[preferred != 0] / 2
+    return Accuracy(
+        float(credit.mean()) if len(credit) else None, len(credit), len(np.unique(questions.keys()))
+    )

@@ -1,0 +1,116 @@
+"""Turn an encoder's vectors into the few columns that the ranker weighs."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from sklearn.utils.extmath import randomized_svd
+from torch import Tensor
+
+from learning.core.vectors import ItemVectors
+
+COMPONENTS = {"image": 24, "caption": 24, "item": 128, "product": 64}
+KNOTS = (-0.5, 0.5, 1.5)
+_SAMPLE = 2000
+_CHUNK = 8192
+
+
+@dataclass(frozen=True)
+class Group:
+    """Columns whose weights share a prior. `spread` is the sd that they add to a score between them."""
+
+    name: str
+    size: int
+    spread: float
+    mean: float = 0.0
+
+
+@dataclass(frozen=True)
+class Features:
+    matrix: Tensor
+    groups: list[Group]
+    #: The centres, bases and scales used. With these, `make_features` treats new items the same way.
+    recipe: dict[str, np.ndarray] = field(default_factory=dict)
+
+    @classmethod
+    def none(cls, count: int, device: torch.device | str = "cpu") -> "Features":
+        return cls(torch.zeros(count, 0, device=device), [])
+
+
+def make_features(
+    vectors: ItemVectors, device: torch.device | str = "cpu", recipe: dict[str, np.ndarray] | None = None
+) -> Features:
+    """An item that lacks a vector gets zeros, which the ranker reads as an average item."""
+    if not vectors.parts or any(len(part.vectors) < (1 if recipe else 2) for part in vectors.parts.values()):
+        return Features.none(vectors.count, device)
+    builder = _Builder(vectors, torch.device(device), dict(recipe or {}))
+    if vectors.shared_space:
+        builder.add_matches()
+    for name in vectors.parts:
+        builder.add_components(name)
+    return Features(torch.cat(builder.columns, 1), builder.groups, builder.recipe)
+
+
+class _Builder:
+    def __init__(self, vectors: ItemVectors, device: torch.device, recipe: dict[str, np.ndarray]) -> None:
+        self.device, self.recipe = device, recipe
+        self.columns: list[Tensor] = []
+        self.groups: list[Group] = []
+        self.rows = {name: torch.as_tensor(part.rows, device=device) for name, part in vectors.parts.items()}
+        self.known = torch.stack([rows >= 0 for rows in self.rows.values()]).all(0)
+        self.raw = {name: _unit(self._tensor(part.vectors)) for name, part in vectors.parts.items()}
+        self.centred = {
+            name: _unit(raw - self._remember(f"{name}_mean", raw.mean(0))) for name, raw in self.raw.items()
+        }
+
+    def add_matches(self) -> None:
+        match = self._standard("match", self._cosines(self.centred)[:, None])
+        plain = self._standard("plain", self._cosines(self.raw)[:, None])
+        self._add(Group("match", 1, spread=1.0, mean=1.5), match)
+        bends = torch.cat([plain - match, *[(match - knot).relu() for knot in KNOTS]], 1)
+        self._add(Group("bends", bends.shape[1], spread=0.5), self._standard("bends", bends))
+
+        basis = self._basis("product", *self.centred.values())
+        image, caption = ((self.centred[name] @ basis)[self.rows[name]] for name in ("image", "caption"))
+        self._add_block("product", image * caption, spread=0.4)
+
+    def add_components(self, name: str) -> None:
+        components = self.centred[name] @ self._basis(name, self.centred[name])
+        self._add_block(name, components[self.rows[name]], spread=1.0 if name == "item" else 0.3)
+
+    def _cosines(self, vectors: dict[str, Tensor]) -> Tensor:
+        chunks = zip(self.rows["image"].split(_CHUNK), self.rows["caption"].split(_CHUNK), strict=True)
+        return torch.cat([(vectors["image"][i] * vectors["caption"][c]).sum(1) for i, c in chunks])
+
+    def _basis(self, name: str, *sets: Tensor) -> Tensor:
+        if f"{name}_basis" not in self.recipe:
+            sample = torch.cat([each[:: -(-len(each) // _SAMPLE)] for each in sets]).cpu().numpy()
+            size = min(COMPONENTS[name], *sample.shape)
+            self.recipe[f"{name}_basis"] = randomized_svd(sample, size, n_iter=3, random_state=0)[2].T
+        return self._tensor(self.recipe[f"{name}_basis"])
+
+    def _add_block(self, name: str, block: Tensor, spread: float) -> None:
+        self._add(Group(name, block.shape[1], spread), self._standard(name, block, together=True))
+
+    def _add(self, group: Group, block: Tensor) -> None:
+        self.groups.append(group)
+        self.columns.append(block * self.known[:, None])
+
+    def _standard(self, name: str, block: Tensor, *, together: bool = False) -> Tensor:
+        """Mean 0 and variance 1: in each column, or on average so that large components stay large."""
+        known = block[self.known] if self.known.any() else block
+        variance = known.var(0, correction=0)
+        scale = (variance.mean() if together else variance).sqrt().clamp(min=1e-4)
+        return (block - self._remember(f"{name}_centre", known.mean(0))) / self._remember(
+            f"{name}_scale", scale
+        )
+
+    def _remember(self, name: str, value: Tensor) -> Tensor:
+        return self._tensor(self.recipe.setdefault(name, value.cpu().numpy()))
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.tensor(array, dtype=torch.float32, device=self.device)
+
+
+def _unit(vectors: Tensor) -> Tensor:
+    return torch.nn.functional.normalize(vectors, dim=1, eps=1e-4)

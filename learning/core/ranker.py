@@ -1,0 +1,113 @@
+"""Fit scores to answers by expectation propagation.
+
+Each answer keeps a Gaussian message to each of its items. A sweep takes that message out of the item's
+belief, asks the likelihood what the answer then implies, and writes the difference back. The same slopes
+improve the crowd's habits, and the prior learns its variances in between.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from learning.core.answers import CROSS_PAIR, RATING, SAME_IMAGE, Answers
+from learning.core.crowd import Crowd, Slopes
+from learning.core.features import Features
+from learning.core.likelihood import MAX_STEPS, Belief, Habits, comparison_probability, rating_probability
+from learning.core.prior import Posterior, Prior
+
+SWEEPS = 30
+DAMPING = 0.6
+_CHUNK = 32_768
+
+
+@dataclass(frozen=True)
+class Fit:
+    features: Features
+    posterior: Posterior
+    crowd: Crowd
+    offset_variance: float
+    ties: bool
+
+    @property
+    def scores(self) -> np.ndarray:
+        """In units of the noise in one annotator's view of one item."""
+        return self.posterior.scores.mean.cpu().numpy().astype(np.float64)
+
+    @property
+    def sd(self) -> np.ndarray:
+        return self.posterior.scores.variance.sqrt().cpu().numpy().astype(np.float64)
+
+
+def answer_probability(task: int, outcome: Tensor, items: Belief, habits: Habits, ties: bool) -> Tensor:
+    """`items` has a row for each side of the question."""
+    sides = [Belief(mean, variance) for mean, variance in zip(items.mean, items.variance, strict=True)]
+    if task == RATING:
+        return rating_probability(outcome, sides[0], habits)
+    return comparison_probability(outcome, sides[0], sides[1], habits, ties)
+
+
+def fit_ranker(
+    features: Features, answers: Answers, *, scale: tuple[int, int] = (1, 5), ties: bool = True
+) -> Fit:
+    """The same input gives the same fit. It runs on the device that `features` is on."""
+    matrix, task = features.matrix, answers.questions.task
+    steps = min(scale[1] - scale[0] + 1, MAX_STEPS)
+    rated = task == RATING
+    ties = ties or bool((answers.value[~rated] == 0).any())
+    outcome = np.where(rated, (answers.value - scale[0]) / (scale[1] - scale[0]) * (steps - 1), answers.value)
+    blocks = [
+        _Block(kind, answers[chunk], outcome[chunk].round(), matrix)
+        for kind in (RATING, CROSS_PAIR, SAME_IMAGE)
+        for rows in [np.flatnonzero(task == kind)]
+        for chunk in (rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK))
+    ]
+    shares = (np.bincount(task, minlength=3) + 1e-6) / (len(task) + 3e-6)
+    crowd = Crowd.prior(steps, int(answers.annotator.max(initial=-1)) + 1, matrix.new_tensor(shares))
+    prior = Prior(features)
+    posterior = prior.combine(*matrix.new_zeros(2, len(matrix)))
+    for sweep in range(SWEEPS if blocks else 0):
+        slopes, messages = Slopes(crowd), matrix.new_zeros(2, len(matrix))
+        for block in blocks:
+            block.update(posterior.scores, crowd, ties, slopes)
+            messages.index_add_(1, block.items.flatten(), block.messages.flatten(1))
+        crowd.improve(slopes, DAMPING)
+        # The first messages are too rough to learn variances from.
+        if sweep > 2:
+            prior.improve(posterior)
+        posterior = prior.combine(*messages)
+    return Fit(features, posterior, crowd, float(prior.offset_variance), ties)
+
+
+class _Block:
+    """Answers to one task, and their messages."""
+
+    def __init__(self, task: int, answers: Answers, outcome: np.ndarray, like: Tensor) -> None:
+        sides = [answers.questions.first, answers.questions.second][: 1 if task == RATING else 2]
+        self.task = task
+        self.items = torch.as_tensor(np.stack(sides), device=like.device)
+        self.outcome = torch.as_tensor(outcome.astype(np.int64), device=like.device)
+        self.annotator = torch.as_tensor(answers.annotator, device=like.device)
+        #: Precision and precision × mean, by side and answer.
+        self.messages = like.new_zeros(2, *self.items.shape)
+
+    def update(self, scores: Belief, crowd: Crowd, ties: bool, slopes: Slopes) -> None:
+        known = scores[self.items]
+        variance = 1 / (1 / known.variance - self.messages[0]).clamp(min=1e-3)
+        mean = variance * (known.mean / known.variance - self.messages[1])
+        # A copy of the crowd's values for each answer makes one backward pass give every answer's slopes.
+        shared = crowd.shared[:, None].expand(-1, len(self.outcome))
+        inputs = [
+            each.detach().requires_grad_()
+            for each in (mean, variance, shared, crowd.personal[:, self.annotator])
+        ]
+        habits = crowd.habits(self.task, *inputs[2:])
+        chance = answer_probability(self.task, self.outcome, Belief(*inputs[:2]), habits, ties)
+        by_mean, by_variance, *by_crowd = torch.autograd.grad(chance.log().sum(), inputs)
+        slopes.add(by_crowd[0], by_crowd[1], self.annotator)
+
+        # A surprising answer would widen the belief. Its message moves the mean and leaves the variance.
+        narrowing = (by_mean**2 - 2 * by_variance).clamp(min=0)
+        gain = 1 / (1 - variance * narrowing).clamp(min=1e-2)
+        self.messages.lerp_(torch.stack([narrowing * gain, (by_mean + mean * narrowing) * gain]), DAMPING)

@@ -1,0 +1,88 @@
+"""Decide what learning is due, and queue it. Answers trigger rounds without knowing of them."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from annotation.models import Study
+from jobs.errors import UserError
+from jobs.kinds import Kind, declare
+from jobs.models import Job
+from jobs.queueing import enqueue
+from jobs.waiting import wait_for
+from learning.models import NO_ENCODER, Encoding, Round
+
+ENCODE = declare("encode", queue="train", handler="learning.tasks.encoding.run_encoding")
+ROUND = declare("round", queue="select", handler="learning.tasks.rounds.run_round", routine=True)
+TRAIN = declare("train", queue="train", handler="learning.tasks.training.run_training")
+RECIPES = ("ranker",)
+
+RETRY_AFTER = {ENCODE: timedelta(minutes=15), ROUND: timedelta(minutes=1)}
+
+
+def queue_round(study: Study) -> Job:
+    return _queue(ROUND, f"Round for {study.slug}", study)
+
+
+def queue_training(study: Study, recipe: str = "ranker", user: User | None = None) -> Job:
+    if recipe not in RECIPES:
+        raise UserError(f"There is no recipe called {recipe!r}. The recipes are: {', '.join(RECIPES)}.")
+    if not study.items_revision:
+        raise UserError(f"{study.slug} has no items to train on. Import some first.")
+    return _queue(TRAIN, f"Train the {recipe} for {study.slug}", study, user=user, recipe=recipe)
+
+
+def _queue(kind: Kind, title: str, study: Study, **arguments: Any) -> Job:
+    key = f"{kind.name}:{study.pk}:{arguments.get('recipe', '')}"
+    return enqueue(kind, title, subject=study.subject, key=key, study_id=study.pk, **arguments)
+
+
+def latest_job(study: Study, kind: Kind) -> Job | None:
+    return Job.objects.filter(subject=study.subject, kind=kind.name).defer("log").order_by("pk").last()
+
+
+def vectors_revision(study: Study) -> int:
+    return Encoding.objects.filter(study=study).values_list("revision", flat=True).first() or 0
+
+
+def needs_encoding(study: Study) -> bool:
+    encoded = Encoding.objects.filter(study=study, items_revision__gte=study.items_revision)
+    return study.encoder != NO_ENCODER and study.askable > 0 and not encoded.exists()
+
+
+def needs_round(study: Study) -> bool:
+    current = Round.objects.filter(
+        study=study,
+        revision__gte=study.revision,
+        items_revision__gte=study.items_revision,
+        vectors_revision__gte=vectors_revision(study),
+    )
+    return study.items_revision > 0 and not current.exists()
+
+
+def queue_due_work(**_: Any) -> None:
+    for study in Study.objects.defer("settings"):
+        if needs_encoding(study) and _may_start(study, ENCODE):
+            _queue(ENCODE, f"Encode {study.slug}", study)
+        if needs_round(study) and _may_start(study, ROUND):
+            queue_round(study)
+
+
+def _may_start(study: Study, kind: Kind) -> bool:
+    last = latest_job(study, kind)
+    if last is None or last.finished_at is None:
+        return last is None
+    rest = RETRY_AFTER[kind]
+    if last.state == Job.State.DONE:
+        # Resting as long as the last round took leaves a laptop's web server some processor to serve with.
+        rest = timedelta(seconds=min(last.seconds or 0, 10) if kind is ROUND else 0)
+    return timezone.now() >= last.finished_at + rest
+
+
+def bring_scores_up_to_date(study: Study, echo: Callable[[str], None]) -> None:
+    """Wait until the scores include every answer that `study` had when it was read."""
+    while needs_round(study):
+        wait_for(queue_round(study), echo)

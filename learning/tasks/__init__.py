@@ -1,0 +1,1 @@
+"""The handlers of jobs. They import torch, so only workers import them."""

@@ -1,0 +1,98 @@
+"""Read a study into arrays, fit the ranker to each criterion, and publish the scores."""
+
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+from django.db.models import QuerySet
+
+from analysis.scores import Scores, publish_scores
+from annotation.counting import Purpose, counted_answers
+from annotation.models import Answer, Question, Study
+from annotation.vocabulary import TASKS
+from learning import vectors
+from learning.core.answers import Answers, Questions
+from learning.core.evaluation import held_out_accuracy
+from learning.core.features import Features, make_features
+from learning.core.ranker import Fit, fit_ranker
+from learning.scheduling import vectors_revision
+
+
+@dataclass(frozen=True)
+class Material:
+    """A study's items as arrays, in order of primary key."""
+
+    pks: np.ndarray
+    codes: list[str]
+    #: -1 for an item that cannot be shown.
+    images: np.ndarray
+    features: Features
+    vectors_revision: int
+
+    def questions(self, questions: QuerySet[Question]) -> Questions:
+        return Questions.of(self._numbered(questions.values_list("task", "item_a", "item_b"), 3))
+
+    def answers(self, answers: QuerySet[Answer]) -> Answers:
+        columns = ("question__task", "question__item_a", "question__item_b", "value", "annotator")
+        return Answers.of(self._numbered(answers.order_by("pk").values_list(*columns), 5))
+
+    def _numbered(self, rows: QuerySet[Any, Any], width: int) -> np.ndarray:
+        number = {task: at for at, task in enumerate(TASKS)}
+        table = np.fromiter(
+            (
+                (number[task], first, second or -1, *rest)
+                for task, first, second, *rest in rows.iterator(10_000)
+            ),
+            dtype=(np.float64, width),
+        )
+        # An import may have added items since these were read. The next round will have them.
+        table = table[(np.isin(table[:, 1:3], self.pks) | (table[:, 1:3] < 0)).all(1)]
+        table[:, 1:3] = np.where(table[:, 1:3] < 0, -1, np.searchsorted(self.pks, table[:, 1:3]))
+        return table
+
+
+@dataclass(frozen=True)
+class Fitted:
+    criterion: str
+    fit: Fit
+    training: Answers
+    held_out: Answers
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        return {"accuracy": asdict(held_out_accuracy(self.fit.scores, self.held_out))}
+
+
+def study_material(study: Study, device: torch.device) -> Material:
+    return _material(study, (study.created_at, study.items_revision), vectors_revision(study), device)
+
+
+@lru_cache(maxsize=4)
+def _material(study: Study, _version: object, vectors_revision: int, device: torch.device) -> Material:
+    items = vectors.entries(study)
+    return Material(
+        pks=np.array([item.pk for item in items]),
+        codes=[item.code for item in items],
+        images=np.array([-1 if item.askable_number is None else item.image_id for item in items]),
+        features=make_features(vectors.load_vectors(study, items), device),
+        vectors_revision=vectors_revision,
+    )
+
+
+def fit_study(study: Study, material: Material) -> list[Fitted]:
+    """Fit and publish every criterion, the plan's first and then any that only imported answers have."""
+    training = counted_answers(study, Purpose.TRAINING, cutoff=study.revision)
+    held_out = counted_answers(study, Purpose.HELD_OUT, cutoff=study.revision)
+    answered = training.order_by("criterion").values_list("criterion", flat=True).distinct()
+    results = []
+    for criterion in dict.fromkeys([*study.plan.criterion_names, *answered]):
+        answers = material.answers(training.filter(criterion=criterion))
+        fit = fit_ranker(material.features, answers, scale=study.plan.scale, ties=study.plan.ties)
+        results.append(
+            Fitted(criterion, fit, answers, material.answers(held_out.filter(criterion=criterion)))
+        )
+        scores = Scores(material.pks, fit.scores, fit.sd, answers.per_item(len(material.pks)))
+        publish_scores(study, criterion, scores, vectors_revision=material.vectors_revision)
+    return results

@@ -1,0 +1,69 @@
+"""One round: refit the ranker, and queue the questions that it would learn most from."""
+
+import time
+
+import numpy as np
+
+from annotation.dealing import HAND_SIZE
+from annotation.models import Question, Study, Ticket
+from annotation.queue import replace_active_questions
+from annotation.vocabulary import ACTIVE, AUDIT, RATING, TASKS
+from jobs.running import Run
+from learning.core.selection import Pool, select_questions
+from learning.models import Round
+from learning.tasks.device import job_device
+from learning.tasks.fitting import Fitted, Material, fit_study, study_material
+
+SHORTEST_QUEUE, LONGEST_QUEUE = 15 * HAND_SIZE, 1000
+
+
+def run_round(run: Run, study_id: int) -> str:
+    began = time.monotonic()
+    study = Study.objects.get(pk=study_id)
+    material = study_material(study, job_device(run))
+    results = fit_study(study, material)
+    run.check()
+    queued = _select(study, material, results[0]) if study.plan.selection == ACTIVE else 0
+    answers = len(results[0].training) + len(results[0].held_out)
+    Round.objects.create(
+        study=study,
+        revision=study.revision,
+        items_revision=study.items_revision,
+        vectors_revision=material.vectors_revision,
+        answers=answers,
+        questions=queued,
+        figures={result.criterion: result.figures for result in results},
+        seconds=time.monotonic() - began,
+    )
+    return f"Refitted at {answers:,} answers and queued {queued:,} questions."
+
+
+def _select(study: Study, material: Material, result: Fitted) -> int:
+    questions = Question.objects.of(study)
+    dealt = Ticket.objects.filter(study=study, state=Ticket.State.OPEN).values("question")
+    broken = Ticket.objects.filter(study=study, state=Ticket.State.PROBLEM, holds_place=True).values(
+        "question"
+    )
+    held_out = questions.filter(origin=AUDIT).exclude(task=RATING)
+    pool = Pool(
+        images=material.images,
+        tasks={TASKS.index(task): 1.0 for task in study.plan.tasks},
+        pending=material.questions(questions.filter(pk__in=dealt).exclude(origin=AUDIT)),
+        asked=result.training.questions,
+        barred=material.questions(held_out | questions.filter(pk__in=broken)),
+    )
+    # Enough to last until the next round at the present pace, with room for the pace to rise.
+    last = study.rounds.order_by("pk").last()
+    pace = study.revision - last.revision if last else 0
+    count = int(np.clip(3 * pace, SHORTEST_QUEUE, LONGEST_QUEUE))
+    chosen = select_questions(
+        result.fit, pool, count, np.random.default_rng([study.plan.seed, study.revision])
+    )
+    pks = material.pks.tolist()
+    return replace_active_questions(
+        study,
+        [
+            (TASKS[task], (pks[first], pks[second] if second >= 0 else None))
+            for task, first, second in zip(chosen.task, chosen.first, chosen.second, strict=True)
+        ],
+    )

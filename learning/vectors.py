@@ -1,0 +1,93 @@
+"""A study's stored vectors."""
+
+import hashlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from annotation.models import Item, Study
+from jobs.errors import UserError
+from learning.core.vectors import ItemVectors, Lookup
+from learning.models import Encoding, Vector, VectorSpace
+
+_KEYS_PER_QUERY = 900
+
+
+class Entry(NamedTuple):
+    """What learning needs of an item. It leaves out the truth, so that no model can see it."""
+
+    pk: int
+    code: str
+    caption: str
+    image_id: int | None
+    image_name: str | None
+    image_digest: str | None
+    askable_number: int | None
+
+
+def entries(study: Study) -> list[Entry]:
+    columns = ("pk", "code", "caption", "image_id", "image__name", "image__digest", "askable_number")
+    return [Entry(*row) for row in Item.objects.of(study).order_by("pk").values_list(*columns)]
+
+
+def text_key(text: str | None) -> str:
+    return hashlib.sha256(text.encode()).hexdigest() if text else ""
+
+
+def keys(space: VectorSpace, items: Sequence[Entry]) -> dict[str, list[str]]:
+    """For each part, every item's key in the space: "" if it has nothing to encode."""
+    if space.joint:
+        return {"item": [text_key(item.code) for item in items]}
+    return {
+        "image": [text_key(item.image_name) if space.study_id else item.image_digest or "" for item in items],
+        "caption": [text_key(item.caption) for item in items],
+    }
+
+
+def stored(space: VectorSpace, part: str, wanted: Collection[str], column: str) -> Iterator[tuple]:
+    """(key, column) for those of the wanted vectors that exist."""
+    distinct = sorted(set(wanted))
+    for start in range(0, len(distinct), _KEYS_PER_QUERY):
+        some = space.vectors.filter(part=part, key__in=distinct[start : start + _KEYS_PER_QUERY])
+        yield from some.order_by("key").values_list("key", column)
+
+
+def store(
+    space: VectorSpace, part: str, vectors: Mapping[str, np.ndarray], truncated: Collection[str] = ()
+) -> None:
+    rows = [
+        Vector(
+            space=space, part=part, key=key, data=vector.astype("<f4").tobytes(), truncated=key in truncated
+        )
+        for key, vector in vectors.items()
+    ]
+    for start in range(0, len(rows), _KEYS_PER_QUERY):
+        Vector.objects.bulk_create(rows[start : start + _KEYS_PER_QUERY], ignore_conflicts=True)
+
+
+def load_vectors(study: Study, items: Sequence[Entry]) -> ItemVectors:
+    """The vectors of `items`, which come from `entries`. There are none until encoding has once finished."""
+    encoding = Encoding.objects.filter(study=study, revision__gt=0).select_related("space").first()
+    if encoding is None:
+        return ItemVectors(len(items), {})
+    space = encoding.space
+    if space.format > VectorSpace.FORMAT:
+        raise UserError("These vectors were stored by a newer Caption Jury. Upgrade to use them.")
+    parts = {}
+    for part, item_keys in keys(space, items).items():
+        found = dict(stored(space, part, item_keys, "data"))
+        if not found:
+            return ItemVectors(len(items), {})
+        row_of = {key: row for row, key in enumerate(found)}
+        matrix = np.frombuffer(b"".join(found.values()), "<f4").reshape(len(found), -1)
+        parts[part] = Lookup(matrix, np.array([row_of.get(key, -1) for key in item_keys]))
+    return ItemVectors(len(items), parts, space.shared_space)
+
+
+def count_missing(space: VectorSpace, items: Sequence[Entry]) -> int:
+    lacking: set[int] = set()
+    for part, item_keys in keys(space, items).items():
+        have = dict(stored(space, part, item_keys, "truncated"))
+        lacking |= {at for at, key in enumerate(item_keys) if key not in have}
+    return len(lacking)
