@@ -1,0 +1,14 @@
+"""Every table that a study can export."""
+
+from analysis.scores import export_scores
+from annotation.exporting import export_answers, export_items
+from annotation.files.writing import Export
+from annotation.models import Study
+
+TABLES = ("answers", "items", "scores")
+
+
+def export(study: Study, table: str, *, criterion: str | None = None, names: bool = False) -> Export:
+    if table == "scores":
+        return export_scores(study, criterion)
+    return export_answers(study, names=names) if table == "answers" else export_items(study)

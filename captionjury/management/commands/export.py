@@ -1,0 +1,29 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.files import writing
+from annotation.studies import find_study
+from captionjury.exports import TABLES, export
+from jobs import commands
+from learning.scheduling import bring_scores_up_to_date
+
+
+class Command(commands.Command):
+    help = "Write one of a study's tables to standard output."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("table", choices=TABLES)
+        parser.add_argument("--format", choices=writing.FORMATS, default="csv")
+        parser.add_argument("--criterion", help="for scores (default: the first)")
+        parser.add_argument(
+            "--names", action="store_true", help="for answers: add the names that people gave"
+        )
+
+    def handle(self, *args: Any, slug: str, table: str, **options: Any) -> None:
+        study = find_study(slug)
+        if table == "scores":
+            bring_scores_up_to_date(study, self.tell)
+        rows = export(study, table, criterion=options["criterion"], names=options["names"])
+        for line in writing.lines(rows, options["format"]):
+            self.stdout.write(line, ending="")

@@ -1,0 +1,112 @@
+"""Run the web server in this process and the workers beside it, and stop them all together."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import waitress
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+
+from captionjury.home import write_note
+from jobs.clock import sign_out
+from jobs.errors import UserError
+from jobs.models import QUEUES
+from jobs.queueing import release_jobs_of
+from jobs.running import worker_name
+
+WEB_THREADS = 8
+EVERY_ADDRESS = ("0.0.0.0", "::")
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise UserError(
+            f"Cannot listen on {host}, port {port}: {error}. Choose another with --port."
+        ) from None
+
+
+def announce(host: str, port: int) -> str:
+    """Settle the address that links use, and leave a note of it for commands run later."""
+    name = socket.gethostname() if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
+    settings.ALLOWED_HOSTS.append(name)
+    if not os.environ.get("CAPTIONJURY_URL"):
+        if host in EVERY_ADDRESS:
+            # People on the same network may know this machine by any of its names and addresses.
+            settings.ALLOWED_HOSTS.append("*")
+        settings.PUBLIC_URL = f"http://{name}:{port}"
+        write_note("address", settings.PUBLIC_URL)
+    return settings.PUBLIC_URL
+
+
+@contextmanager
+def workers() -> Iterator[None]:
+    _prepare_broker()
+    # From a checkout that is not installed, a worker must still find this code.
+    root = str(Path(__file__).resolve().parent.parent)
+    search = os.pathsep.join(filter(None, (os.environ.get("PYTHONPATH"), root)))
+    # Idle numerical threads spin by default, and would take the processor from the web server.
+    environment = {"OMP_WAIT_POLICY": "PASSIVE", **os.environ, "PYTHONPATH": search}
+    command = [sys.executable, "-P", "-m", "captionjury", "worker", f"--parent={os.getpid()}"]
+    processes = []
+    try:
+        for queue in QUEUES:
+            # In a session of its own, a worker does not get the terminal's Ctrl-C as well as our signal.
+            processes.append(
+                subprocess.Popen(
+                    [*command, queue], env=environment, stdin=subprocess.DEVNULL, start_new_session=True
+                )
+            )
+        yield
+    finally:
+        _stop(processes)
+
+
+def _prepare_broker() -> None:
+    """Three workers starting at once would race to create an SQLite broker's tables."""
+    from captionjury.celery import app
+
+    if settings.CELERY_BROKER_URL.startswith("sqla+"):
+        with app.connection_for_write() as broker:
+            for queue in QUEUES:
+                broker.default_channel.queue_declare(queue)
+
+
+def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
+    """Jobs are safe to run twice, so a worker that is busy is not waited for."""
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_IGN)
+    for process in processes:
+        process.terminate()
+    deadline = time.monotonic() + 3
+    for process in processes:
+        try:
+            process.wait(max(deadline - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
+        sign_out(worker_name(process.pid))
+        release_jobs_of(worker_name(process.pid))
+
+
+def serve_web(listener: socket.socket) -> None:
+    """Returns on Ctrl-C or SIGTERM."""
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    waitress.create_server(
+        get_wsgi_application(),
+        sockets=[listener],
+        threads=WEB_THREADS,
+        connection_limit=900,
+        asyncore_use_poll=True,
+        max_request_body_size=settings.MAX_UPLOAD_BYTES,
+        ident="Caption Jury",
+    ).run()

@@ -1,0 +1,55 @@
+"""The pages that span apps."""
+
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
+
+from analysis.scores import extremes
+from annotation.files import writing
+from annotation.models import Question
+from annotation.progress import study_progress
+from annotation.studies import current_invitation, studies_of
+from annotation.views.researchers import own_study
+from annotation.vocabulary import FIXED
+from captionjury.exports import TABLES, export
+from jobs.errors import UserError
+from jobs.models import served_queues
+from learning.scheduling import needs_round
+from learning.views import learning_status
+
+
+@login_required
+def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
+    study = own_study(request, slug)
+    invitation = current_invitation(study)
+    best, worst = extremes(study)
+    context = {
+        "study": study,
+        "can_edit": studies_of(request.user, editing=True).filter(pk=study.pk).exists(),
+        "link": request.build_absolute_uri(invitation.get_absolute_url()) if invitation else "",
+        "needs_questions": study.plan.selection == FIXED
+        and not Question.objects.of(study).filter(repeat=0).exists(),
+        "progress": study_progress(study),
+        "ends": [("Top items", best), ("Bottom items", worst)] if best else [],
+        "served": served_queues(),
+        "scores_lag": needs_round(study),
+        "tables": TABLES,
+        **learning_status(study),
+    }
+    return render(request, "captionjury/dashboard.html", context)
+
+
+@login_required
+def download(request: HttpRequest, slug: str, table: str, file_format: str) -> StreamingHttpResponse:
+    study = own_study(request, slug)
+    if table not in TABLES or file_format not in writing.FORMATS:
+        raise Http404
+    try:
+        rows = export(study, table, criterion=request.GET.get("criterion"))
+    except UserError as error:
+        raise Http404(str(error)) from None
+    return StreamingHttpResponse(
+        writing.lines(rows, file_format),
+        content_type=writing.FORMATS[file_format],
+        headers={"Content-Disposition": f'attachment; filename="{study.slug}-{table}.{file_format}"'},
+    )
