@@ -28,7 +28,7 @@ class Chooser:
         audit_is_due = self.study.taken_audit + 1 <= self.plan.audit_share * (self.study.taken + 1)
         return (
             (self._random(AUDIT) if audit_is_due else None)
-            or self._best(self.waiting(ACTIVE))
+            or self._active()
             or self._random(RANDOM)
             or self._best(self.waiting(AUDIT))
         )
@@ -57,12 +57,21 @@ class Chooser:
             default=None,
         )
 
+    def _tasks_in_turn(self) -> tuple[str, ...]:
+        # Each annotator starts on another task, so that no task always gets the unpractised answers.
+        turn = (self.annotator.pk + self.block) % len(self.plan.tasks)
+        return self.plan.tasks[turn:] + self.plan.tasks[:turn]
+
+    def _active(self) -> Question | None:
+        queue = self.waiting(ACTIVE)
+        if self.block < len(self.plan.tasks):
+            # Everyone begins with a block of each task, so the study learns what each one costs and teaches.
+            return self._best(queue.filter(task=self._tasks_in_turn()[0])) or self._best(queue)
+        return self._best(queue)
+
     def _random(self, origin: str) -> Question | None:
         """Fill a random question that others began, so that people overlap; else begin one."""
-        tasks = self.plan.tasks
-        # Each annotator starts on another task, so that no task always gets the unpractised answers.
-        turn = (self.annotator.pk + self.block) % len(tasks)
-        for task in tasks[turn:] + tasks[:turn]:
+        for task in self._tasks_in_turn():
             begun = self._best(self.waiting(origin).filter(task=task))
             if begun and not self._repeats_image(begun):
                 return begun

@@ -21,10 +21,10 @@ def answer_rows(study: Study, *, names: bool = False) -> Iterator[tuple[AnswerRo
     """Each answer's latest revision, in the order stored, with the extra columns it was imported with."""
     cutoff = Study.objects.values_list("revision", flat=True).get(pk=study.pk)
     items: dict[int | None, tuple[Any, ...]] = {
-        pk: (code, truth, system, image or "", length or None)
-        for pk, code, truth, system, image, length in Item.objects.filter(study=study).values_list(
-            "pk", "code", "truth", "system", "image__name", Length("caption")
-        )
+        pk: (code, truth, system, image or "", length or stated_length)
+        for pk, code, truth, system, image, length, stated_length in Item.objects.filter(
+            study=study
+        ).values_list("pk", "code", "truth", "system", "image__name", Length("caption"), "caption_length")
     }
     people = Annotator.objects.filter(study=study).in_bulk()
     answers = counted_answers(study, Purpose.RECORD, cutoff=cutoff).order_by("pk")

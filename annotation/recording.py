@@ -83,6 +83,7 @@ def _record(study: Study, annotator: Annotator, sent: Sent) -> str:
 def _read_values(plan: Plan, ticket: Ticket, values: dict[str, Any]) -> dict[str, float]:
     if set(values) != set(plan.criterion_names):
         raise Rejected(f"values must have exactly these keys: {', '.join(plan.criterion_names)}.")
+    values = {name: values[name] for name in plan.criterion_names}
     if ticket.question.task == RATING:
         if any(isinstance(value, bool) or value not in plan.points for value in values.values()):
             raise Rejected(f"A rating must be a whole number from {plan.scale[0]} to {plan.scale[1]}.")

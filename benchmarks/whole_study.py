@@ -53,14 +53,20 @@ def post(url: str, body: dict[str, Any], token: str = "") -> Any:
 def simulate_annotators(link: str, image_names: dict[str, str], items: pd.DataFrame) -> None:
     """Each draws one of an item's three ratings, and compares by drawing one for each side."""
     address, invite = link.split("/join/")
-    ratings = dict(zip(zip(items.image, items.caption, strict=True), items[flickr.RATINGS].values, strict=True))
+    ratings = dict(
+        zip(zip(items.image, items.caption, strict=True), items[flickr.RATINGS].values, strict=True)
+    )
     rng = np.random.default_rng(0)
     for _ in range(10):
-        token = post(f"{address}/api/v1/join", {"invite": invite, "consent": True, "simulated": True})["token"]
+        token = post(f"{address}/api/v1/join", {"invite": invite, "consent": True, "simulated": True})[
+            "token"
+        ]
         reply = post(f"{address}/api/v1/next", {}, token)
         for _ in range(ANSWERS // 10):
             question = reply["questions"][0]
-            seen = [int(rng.choice(ratings[image_names[s["image"]], s["caption"]])) for s in question["sides"]]
+            seen = [
+                int(rng.choice(ratings[image_names[s["image"]], s["caption"]])) for s in question["sides"]
+            ]
             value = seen[0] if len(seen) == 1 else ("tie", "left", "right")[np.sign(seen[0] - seen[1])]
             answer = {"ticket": question["ticket"], "values": {"match": value}, "ms": rng.lognormal(8.7, 0.4)}
             reply = post(f"{address}/api/v1/next", {"answers": [answer]}, token)
@@ -117,7 +123,9 @@ def main(program: str, folder: Path) -> None:
             )
             print(answers[answers.annotator_kind == "simulated"].groupby(["origin", "task"]).size())
             joined = scores.merge(exported, on="id")
-            print(f"Spearman to the experts' mean, {len(joined)} items: {spearmanr(joined.score, joined.truth)[0]:.4f}")
+            print(
+                f"Spearman to the mean, {len(joined)} items: {spearmanr(joined.score, joined.truth)[0]:.4f}"
+            )
             print("Report:", json.loads(run("report", slug, "--format", "json"))["answers"])
         finally:
             server.terminate()

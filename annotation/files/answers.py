@@ -183,6 +183,8 @@ def _amount(row: Row, role: str) -> float | None:
 def _whole(row: Row, role: str) -> int | None:
     if (number := row.number(role)) is not None and not number.is_integer():
         raise row.error(f"{role} must be a whole number.")
+    if number is not None and not (0 if role.startswith("length") else -1e6) <= number <= 1e6:
+        raise row.error(f"{role} is out of range.")
     return None if number is None else int(number)
 
 

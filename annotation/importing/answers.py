@@ -49,9 +49,9 @@ def _items(writer: Writer, entries: Entries) -> dict[str, Item]:
     items = {item.code: item for item in Item.objects.of(study)}
     completed = {}
     for row, answer in entries:
-        for code, truth, system, image in (
-            (answer.item_a, answer.truth_a, answer.system_a, answer.image_a),
-            (answer.item_b, answer.truth_b, answer.system_b, answer.image_b),
+        for code, truth, system, image, length in (
+            (answer.item_a, answer.truth_a, answer.system_a, answer.image_a, answer.length_a),
+            (answer.item_b, answer.truth_b, answer.system_b, answer.image_b, answer.length_b),
         ):
             if not code:
                 continue
@@ -61,6 +61,7 @@ def _items(writer: Writer, entries: Entries) -> dict[str, Item]:
                 items[code] = Item(study=study, batch=batch, code=code)
             item = items[code]
             facts = {"truth": truth, "system": system, "image_id": pictures[image].pk if image else None}
+            facts["caption_length"] = None if item.caption else length
             for fact, new in facts.items():
                 old = getattr(item, fact)
                 if new in (None, "", old):
@@ -71,7 +72,7 @@ def _items(writer: Writer, entries: Entries) -> dict[str, Item]:
                 if item.pk:
                     completed[code] = item
     writer.create([item for item in items.values() if item.pk is None])
-    writer.change([*completed.values()], ["truth", "system", "image"])
+    writer.change([*completed.values()], ["truth", "system", "image", "caption_length"])
     return items
 
 

@@ -38,6 +38,9 @@ class Item(models.Model):
     code = models.CharField(max_length=300, help_text="The `id` column of files.")
     image = models.ForeignKey(Image, models.RESTRICT, null=True, blank=True, related_name="items")
     caption = models.TextField(blank=True)
+    caption_length = models.PositiveIntegerField(
+        null=True, blank=True, help_text="In characters, where an answers file gave it without the caption."
+    )
     system = models.CharField(max_length=200, blank=True)
     context = models.TextField(blank=True)
     truth = models.FloatField(null=True, blank=True)

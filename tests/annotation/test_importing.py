@@ -1,0 +1,186 @@
+import io
+import json
+import zipfile
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from django.core.management import CommandError
+from django.utils import timezone
+from PIL import Image as Pillow
+
+from annotation import images
+from annotation.files.items import read_items
+from annotation.importing import batches
+from annotation.importing.items import import_items
+from annotation.importing.sources import Folder
+from annotation.models import Annotator, Answer, Batch, Image, Item, Question, Study
+from tests.factories import Person, command, exported, make_study, picture, write_items
+
+
+@pytest.fixture
+def study(db, write):
+    write(picture(1), "a.png")
+    write(picture(2), "b.png")
+    return make_study(images=0)
+
+
+def stored():
+    return [model.objects.count() for model in (Image, Item, Annotator, Question, Answer, Batch)]
+
+
+def test_items_and_their_other_columns_survive_export_and_import(study, write, tmp_path):
+    file = write(
+        "image,caption,rating_1,rating_2,note\na.png,=1+1,2,5,kept\na.png,=1+1,1,,\nb.png,<b>x</b>,,,"
+    )
+    assert "Added 3 items to pilot, with 3 earlier ratings" in command("import_items", "pilot", file)
+    before = stored()
+    assert "Added 0" in command("import_items", "pilot", file)
+    assert stored() == before
+    rows = exported(study, "items")
+    assert [(row["caption"], row["truth"], row["note"]) for row in rows] == [
+        ("'=1+1", "3.5", "kept"),
+        ("'=1+1", "1.0", ""),
+        ("<b>x</b>", "", ""),
+    ]
+    for form in ("csv", "jsonl"):
+        copy = make_study(form, images=0)
+        command("import_items", form, write(command("export", "pilot", "items", "--format", form)))
+        assert exported(copy, "items") == rows
+        assert copy.items.order_by("pk")[0].caption == "=1+1"
+
+
+def test_every_bad_image_is_named_and_nothing_is_stored(study, write):
+    write(picture()[:60], "cut.png")
+    with pytest.raises(
+        CommandError, match=r"(?s)row 3: the image gone.png is not in.*row 4: the image cut.png is dam"
+    ):
+        command("import_items", "pilot", write("image,caption\na.png,x\ngone.png,y\ncut.png,z"))
+    assert stored() == [0] * 6
+
+
+def test_a_mistake_found_after_rows_were_written_removes_them(study, write):
+    with pytest.raises(CommandError, match="row 3: the rating 9 is outside"):
+        command("import_items", "pilot", write("image,caption,rating_1\na.png,x,1\nb.png,y,9"))
+    assert stored() == [0] * 6
+
+
+def test_an_item_cannot_change_under_its_answers(study, write):
+    command("import_items", "pilot", write("id,image,caption\n1,a.png,x"))
+    with pytest.raises(CommandError, match="already, with caption 'x'"):
+        command("import_items", "pilot", write("id,image,caption\n2,b.png,z\n1,a.png,y"))
+    write(picture(3), "a.png")
+    with pytest.raises(CommandError, match="differs from the study's image"):
+        command("import_items", "pilot", write("id,image,caption\n3,a.png,w"))
+    assert Item.objects.count() == 1
+
+
+def test_columns_can_be_named_and_images_zipped(study, write, tmp_path):
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        archive.writestr("holiday/pics/c.png", picture(3))
+        archive.writestr("../../outside.png", picture(4))
+    file = write("File,Text\npics/c.png,x")
+    command(
+        "import_items",
+        "pilot",
+        file,
+        "--images",
+        tmp_path / "all.zip",
+        "--column=image=File",
+        "--column=caption=Text",
+    )
+    assert Image.objects.get().name == "pics/c.png"
+    assert not (tmp_path.parent.parent / "outside.png").exists()
+
+
+def test_an_import_is_invisible_until_its_last_step(study, tmp_path, monkeypatch):
+    publish, seen = batches._publish, []
+
+    def look_then_publish(writer):
+        seen.append((Item.objects.count(), exported(study, "items"), Person(study).next()["state"]))
+        publish(writer)
+
+    monkeypatch.setattr(batches, "_publish", look_then_publish)
+    import_items(study, read_items(write_items(tmp_path)), Folder(tmp_path))
+    assert seen == [(12, [], "waiting")]
+    assert len(exported(study, "items")) == 12
+
+
+def test_what_a_killed_import_left_is_cleared(study, write):
+    Item.objects.create(study=study, code="1", batch=Batch.objects.create(study=study))
+    file = write("id,image,caption\n1,a.png,x")
+    with pytest.raises(CommandError, match="under way"):
+        command("import_items", "pilot", file)
+    Batch.objects.update(touched_at=timezone.now() - timedelta(minutes=5))
+    assert "Added 1" in command("import_items", "pilot", file)
+
+
+def test_a_second_file_can_give_an_image_its_second_caption(db, write):
+    study = make_study(images=0, tasks=["same_image"])
+    write(picture(), "a.png")
+    for caption in ("one", "two"):
+        command("import_items", "pilot", write(f"image,caption\na.png,{caption}"))
+    assert {side["caption"] for side in Person(study).question()["sides"]} == {"one", "two"}
+
+
+def test_answers_import_once_whichever_way_round_and_keep_repeats(study, write):
+    file = write(
+        "annotator,item_a,item_b,answer,left_item,site\np,x,y,a,y,lab\nq,y,x,a,y,\np,x,y,tie,,\np,x,,4,,"
+    )
+    assert "Added 4" in command("import_answers", "pilot", file)
+    assert "Added 0" in command("import_answers", "pilot", file)
+    assert [(row["item_a"], row["answer"], row["left_item"], row["site"]) for row in exported(study)] == [
+        ("x", "a", "y", "lab"),
+        ("x", "b", "y", ""),
+        ("x", "tie", "", ""),
+        ("x", "4", "", ""),
+    ]
+    assert Study.objects.get().revision == 4
+    with pytest.raises(CommandError, match="row 2: the study has another answer from 'q'"):
+        command("import_answers", "pilot", write("annotator,item_a,item_b,answer\nq,x,y,a"))
+
+
+def test_a_studys_export_gives_the_same_report_anywhere(db, write):
+    study = make_study(selection="random", questions_per_annotator=30)
+    for _ in range(3):
+        Person(study).work()
+    file = write(command("export", "pilot", "answers"))
+    assert "Added 0" in command("import_answers", "pilot", file)
+    make_study("copy", images=0)
+    command("import_answers", "copy", file)
+    assert command("export", "copy", "answers") == file.read_text()
+    from_study, from_file = (
+        json.loads(command(*source, "--format", "json"))
+        for source in (("report", "pilot"), ("analyze", file))
+    )
+    assert from_study == from_file
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("i0c0,nope,", "no item 'nope'"),
+        ("i0c0,i1c0,same_image", "make a cross_pair"),
+        ("i0c0,,", "study's tasks are"),
+    ],
+)
+def test_a_bad_question_list_is_refused_whole(db, write, row, message):
+    make_study(tasks=["cross_pair", "same_image"])
+    with pytest.raises(CommandError, match=f"row 3: .*{message}"):
+        command("import_questions", "pilot", write(f"item_a,item_b,task\ni0c0,i0c1,\n{row}"))
+    assert not Question.objects.exists()
+
+
+def saved(image, form, **options):
+    buffer = io.BytesIO()
+    image.save(buffer, form, **options)
+    return buffer.getvalue()
+
+
+def test_images_are_shown_upright_and_on_white():
+    exif = Pillow.Exif()
+    exif[0x0112] = 6
+    assert images.decode(saved(Pillow.new("RGB", (40, 20)), "JPEG", exif=exif)).size == (20, 40)
+    assert images.decode(saved(Pillow.new("RGBA", (4, 4)), "PNG")).getpixel((0, 0)) == (255, 255, 255)
+    deep = Pillow.fromarray(np.full((4, 4), 0x8000, dtype=np.uint16))
+    assert images.decode(saved(deep, "PNG")).getpixel((0, 0)) == (128, 128, 128)

@@ -1,0 +1,112 @@
+import io
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from annotation.files.answers import read_answers
+from annotation.files.items import read_items
+from annotation.files.writing import guard, unguard
+from jobs.errors import UserError
+
+CLEAN = 'image,caption,truth\na.png,"Café, déjà vu",2.5\nb.png,NA,\nc.png,007,1\n'
+SEMICOLONS = "image;caption;truth\na.png;Café, déjà vu;2,5\nb.png;NA;\nc.png;007;1\n"
+
+
+def workbook():
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["Notes"])
+    sheet = book.create_sheet()
+    for row in (
+        ["image", "caption", "truth"],
+        ["a.png", "Café, déjà vu", 2.5],
+        ["b.png", "NA"],
+        ["c.png", "007", 1],
+    ):
+        sheet.append(row)
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+FORMS = {
+    "clean": CLEAN,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "decimal commas": SEMICOLONS,
+    "tabs": SEMICOLONS.replace(";", "\t"),
+    "title and gaps": "My study, final\n\n" + CLEAN.replace("\nb", "\n,,\n\nb"),
+    "loose header": CLEAN.replace("image,caption,truth", " Image , CAPTION,Truth,"),
+    "xlsx": workbook(),
+    "jsonl": '{"image":"a.png","caption":"Café, déjà vu","truth":2.5}\n{"image":"b.png","caption":"NA"}\n'
+    '{"caption":"007","image":"c.png","truth":1}',
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_a_file_reads_the_same(write, form):
+    rows = [(item.image, item.caption, item.truth) for item in read_items(write(FORMS[form]))]
+    assert rows == [("a.png", "Café, déjà vu", 2.5), ("b.png", "NA", None), ("c.png", "007", 1)]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("image,caption\n", "no rows"),
+        ("image,text\na,b", "no 'caption' column"),
+        ("image,caption,Caption\na,b,c", "two columns"),
+        ("image,caption\na,one\nb,two, three", "row 3: it has 3 cells"),
+        ('image,caption\na,"one\nb,two', "row 2: a quotation mark"),
+        ("image,caption\na,", "row 2: caption is empty"),
+        ("image,caption,truth\na,b,good", "row 2: truth is 'good'"),
+        ("image,caption,truth\na,b,inf", "not a number"),
+        ('image,caption,truth\na,b,"1,234"', "decimal or thousands"),
+        ("id,image,caption\n1,a,b\n1,c,d", "row 3: the id '1' is on row 2"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0", "not a table"),
+        ('{"image":"a","caption":"b"}\n[1]', "row 2"),
+    ],
+)
+def test_a_bad_items_file_names_the_cause(write, content, message):
+    with pytest.raises(UserError, match=message):
+        read_items(write(content))
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("p,x,y,3,,", "must be a, b or tie"),
+        ("p,x,,a,,", "not a number"),
+        ("p,x,x,a,,", "compared with itself"),
+        ("p,x,,3,-2,", "seconds is negative"),
+        (",x,,3,,", "annotator is empty"),
+        ("p,x,,3,,1\nq,x,,3,,2", "row 3: 'x' has truth 2.0 here but 1.0 on row 2"),
+    ],
+)
+def test_a_bad_answers_file_names_the_cause(write, rows, message):
+    with pytest.raises(UserError, match=message):
+        read_answers(write(f"annotator,item_a,item_b,answer,seconds,truth_a\n{rows}"))
+
+
+def test_tasks_are_inferred_from_the_images(write):
+    file = write(
+        "annotator,item_a,item_b,answer,image_a,image_b\np,x,,3,1,\np,x,y,A,1,1\np,x,z,Tie,1,2\np,v,w,b,,"
+    )
+    assert [row.task for row in read_answers(file).answers] == [
+        "rating",
+        "same_image",
+        "cross_pair",
+        "cross_pair",
+    ]
+
+
+def test_vicr_has_1118_ratings(shared):
+    items = read_items(shared / "vicr" / "VICR_Sample250.csv")
+    assert (len(items), sum(len(item.ratings) for item in items)) == (249, 1118)
+
+
+@given(st.text("'=+-@a1", max_size=5))
+def test_guarding_a_cell_can_be_undone(text):
+    assert unguard(guard(text)) == text
+    assert not guard(text).startswith(("=", "+", "@"))

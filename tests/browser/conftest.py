@@ -1,0 +1,44 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.conftest import unavailable
+
+expect.set_options(timeout=20_000)
+
+
+def pytest_collection_modifyitems(items):
+    # What these check happens in the browser, so once is enough.
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.own_markers = [marker for marker in item.own_markers if marker.name != "database"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    if not path:
+        unavailable("Chromium is not on PATH, and CHROMIUM does not name it")
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        # Playwright runs an event loop in this thread, which Django takes for async code.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def open_page(browser, live_server):
+    contexts, errors = [], []
+
+    def open_page(path, **options):
+        contexts.append(browser.new_context(base_url=live_server.url, **options))
+        contexts[-1].on("weberror", lambda error: errors.append(error.error))
+        page = contexts[-1].new_page()
+        page.goto(path)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []

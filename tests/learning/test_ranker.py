@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+import torch
+from scipy.stats import spearmanr
+
+from learning.core.answers import Answers, Questions
+from learning.core.evaluation import held_out_accuracy
+from learning.core.features import Features, make_features
+from learning.core.likelihood import Belief, Habits, comparison_probability, rating_probability
+from learning.core.ranker import fit_ranker
+from tests.learning import worlds
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def test_closed_forms_match_sampling(rng):
+    cuts, draws = np.array([-1.0, 0.2, 1.5]), 400_000
+    habits = Habits(torch.tensor(cuts).float()[:, None], *map(torch.tensor, (0.8, 0.6, 0.3, 0.4, 0.0)))
+    first, second = (
+        Belief(torch.tensor(0.5), torch.tensor(0.7)),
+        Belief(torch.tensor(-0.4), torch.tensor(0.2)),
+    )
+    a, b = rng.normal(0.5, (0.7 + 0.64) ** 0.5, draws), rng.normal(-0.4, (0.2 + 0.64) ** 0.5, draws)
+    coarse, fine = np.sign(np.digitize(a, cuts) - np.digitize(b, cuts)), np.sign(a - b) * (abs(a - b) > 0.6)
+    outcomes = np.where(rng.random(draws) < 0.3, coarse, fine).astype(int)
+    compared = comparison_probability(torch.tensor([-1, 0, 1]), first, second, habits, ties=True)
+    assert compared.numpy() == pytest.approx(np.bincount(outcomes + 1) / draws, abs=0.003)
+    rated = rating_probability(torch.arange(4), first, habits)
+    assert rated.numpy() == pytest.approx(np.bincount(np.digitize(a + 0.4, cuts)) / draws, abs=0.003)
+
+
+@pytest.mark.parametrize("draw", [worlds.random_pairs, worlds.random_ratings])
+def test_scores_are_recovered_without_an_encoder(rng, draw):
+    truth = rng.normal(0, 1.5, 100)
+    fit = fit_ranker(Features.none(100), worlds.answer(draw(100, 1500, rng), truth, rng))
+    assert spearmanr(fit.scores, truth)[0] > 0.94
+
+
+def test_a_chain_gives_finite_ordered_scores_and_more_doubt_without_answers():
+    fit = fit_ranker(Features.none(4), Answers.of([(1, 0, 1, 1, 0), (1, 1, 2, 1, 0)]), ties=False)
+    assert fit.scores[0] > fit.scores[1] > fit.scores[2]
+    assert fit.sd[3] > fit.sd[0] > fit.sd[1] > 0
+
+
+def test_swapping_the_items_changes_nothing(rng):
+    answers = worlds.answer(worlds.random_pairs(30, 200, rng), rng.normal(size=30), rng)
+    asked = answers.questions
+    swapped = Answers(Questions(asked.task, asked.second, asked.first), -answers.value, answers.annotator)
+    one, two = (fit_ranker(Features.none(30), each).scores for each in (answers, swapped))
+    assert one == pytest.approx(two, abs=1e-3)
+
+
+def test_with_no_answers_the_order_is_that_of_the_centred_cosine(rng):
+    vectors = worlds.vectors_that_know(rng.normal(size=50), rng)
+
+    def unit(matrix):
+        return matrix / np.linalg.norm(matrix, axis=1, keepdims=True)
+
+    images, captions = (
+        unit(unit(part.vectors) - unit(part.vectors).mean(0)) for part in vectors.parts.values()
+    )
+    scores = fit_ranker(make_features(vectors), Answers.of([])).scores
+    assert np.array_equal(np.argsort(scores), np.argsort((images * captions).sum(1)))
+
+
+def test_a_recipe_treats_new_items_as_it_did_the_old(rng):
+    vectors = worlds.vectors_that_know(rng.normal(size=50), rng)
+    features = make_features(vectors)
+    again = make_features(vectors.take(np.array([7, 3])), recipe=features.recipe)
+    assert again.matrix.numpy() == pytest.approx(features.matrix[[7, 3]].numpy(), abs=1e-3)
+
+
+def test_a_generous_annotator_is_recognised(rng):
+    answers = worlds.answer(
+        worlds.random_ratings(60, 900, rng), rng.normal(size=60), rng, 3, bias=[1.0, 0, -1.0]
+    )
+    assert fit_ranker(Features.none(60), answers).crowd.bias.numpy() == pytest.approx([1, 0, -1], abs=0.3)
+
+
+def test_accuracy_counts_preferences_and_skips_ties():
+    rows = [
+        (1, 0, 1, 1, 0),
+        (1, 0, 1, -1, 1),
+        (1, 1, 2, 1, 0),
+        (1, 0, 2, 0, 0),
+        (0, 0, -1, 5, 0),
+        (0, 2, -1, 1, 0),
+    ]
+    accuracy = held_out_accuracy(np.array([3.0, 1.0, 1.0]), Answers.of(rows))
+    assert (accuracy.value, accuracy.preferences) == ((1 + 0 + 0.5 + 1) / 4, 4)
+    assert held_out_accuracy(np.zeros(3), Answers.of([])).value is None

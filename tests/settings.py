@@ -1,0 +1,24 @@
+"""Tests never touch the data folder, database or broker of whoever runs them."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["CAPTIONJURY_HOME"] = tempfile.mkdtemp(prefix="captionjury-tests-")
+atexit.register(shutil.rmtree, os.environ["CAPTIONJURY_HOME"], ignore_errors=True)
+os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
+os.environ["BROKER_URL"] = "memory://"
+os.environ["CAPTIONJURY_ENCODER"] = "none"
+os.environ["CAPTIONJURY_DEVICE"] = "cpu"
+os.environ.pop("CAPTIONJURY_URL", None)
+
+from captionjury.settings import *  # noqa: F403
+from captionjury.settings import DATABASES, HOME
+
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # A file, as in use, so that threads meet SQLite's real locking.
+    DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
+DATABASES["default"]["CONN_MAX_AGE"] = 0
+MEDIA_URL = "/unserved/"
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
