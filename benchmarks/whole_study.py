@@ -114,7 +114,11 @@ def main(program: str, folder: Path) -> None:
                 for name, part in flickr.reference_vectors(items).parts.items():
                     theirs = part.vectors[part.rows].astype(float)
                     cosines = (ours[name] * theirs).sum(1) / np.linalg.norm(theirs, axis=1)
-                    print(f"Lowest {name} cosine to the reference: {cosines.min():.5f}")
+                    cosines = cosines[np.unique(part.rows, return_index=True)[1]]
+                    print(
+                        f"Cosine of {name}s to the reference: mean {cosines.mean():.5f}, lowest "
+                        f"{cosines.min():.5f}, {(cosines < 0.999).sum()} of {len(cosines)} below 0.999"
+                    )
             simulate_annotators(link, image_names, items)
             print(use_the_browser(link, slug, login))
             answers, scores, exported = (

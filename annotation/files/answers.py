@@ -105,14 +105,14 @@ def infer_task(item_b: str, image_a: str, image_b: str) -> str:
 
 
 def _read_row(row: Row, by_system: bool) -> AnswerRow:
-    system_a, system_b = row.text("system_a", required=by_system, limit=200), row.text("system_b", limit=200)
+    system_a, system_b = row.name("system_a", required=by_system), row.name("system_b")
     image_a = row.text("image_a", limit=1000) or row.text("image", limit=1000)
     image_b = row.text("image_b", limit=1000) or row.text("image", limit=1000)
     if by_system:
         item_a = f"{system_a} @ {image_a}" if image_a else system_a
         item_b = f"{system_b} @ {image_b}" if image_b and system_b else system_b
     else:
-        item_a, item_b = row.text("item_a", required=True, limit=300), row.text("item_b", limit=300)
+        item_a, item_b = row.name("item_a", required=True, limit=300), row.name("item_b", limit=300)
     if item_b.lower() in MISSING and row.text("answer").lower() not in (*_OUTCOMES, "left", "right"):
         item_b = ""
     task = row.word("task", words.TASKS, infer_task(item_b, image_a, image_b))
@@ -123,12 +123,12 @@ def _read_row(row: Row, by_system: bool) -> AnswerRow:
     paired = bool(item_b)
     left_item = _left_item(row, item_a, item_b) if paired else ""
     return AnswerRow(
-        annotator=row.text("annotator", required=True, limit=200),
+        annotator=row.name("annotator", required=True),
         task=task,
         item_a=item_a,
         item_b=item_b,
         answer=_outcome(row, b_was_left=left_item == item_b) if paired else row.number("answer") or 0.0,
-        criterion=row.text("criterion", limit=40) or words.DEFAULT_CRITERION,
+        criterion=row.name("criterion", limit=40) or words.DEFAULT_CRITERION,
         seconds=_amount(row, "seconds"),
         origin=row.word("origin", words.ORIGINS, words.FIXED),
         truth_a=row.number("truth_a"),
@@ -155,7 +155,7 @@ def _left_item(row: Row, item_a: str, item_b: str) -> str:
     columns = row.table.columns
     if "left" in columns and columns["left"] == columns.get("system_a"):
         return item_a
-    left = row.text("left_item")
+    left = row.name("left_item", limit=300)
     if left in (item_a, item_b):
         return left
     if left.lower() not in (*MISSING, "a", "b"):

@@ -32,11 +32,8 @@ class ItemRow:
 
 def rating_columns(table: Table) -> dict[str, str]:
     """The table's columns of earlier ratings, each under the name rating_N."""
-    found = {
-        f"rating_{int(number[1])}": name
-        for name in table.columns
-        if (number := re.fullmatch(r"rating_?(\d{1,4})", name))
-    }
+    matches = filter(None, (re.fullmatch(r"rating_?(\d{1,4})", name) for name in table.columns))
+    found = {f"rating_{number}": name for number, name in sorted((int(each[1]), each[0]) for each in matches)}
     # People often leave the number off the first column.
     bare = next((name for name in ("rating", "ratings") if name in table.columns), None)
     return {"rating_1": bare} | found if bare and "rating_2" in found and "rating_1" not in found else found
@@ -57,9 +54,9 @@ def read_items(path: Path, roles: Mapping[str, str] | None = None, *, name: str 
     for row in table.rows:
         image = row.text("image", required=True, limit=1000)
         caption = row.text("caption", required=True, limit=MAX_CAPTION)
-        system, context = row.text("system", limit=200), row.text("context")
+        system, context = row.name("system"), row.text("context")
         if "id" in table.columns:
-            code = row.text("id", required=True, limit=300)
+            code = row.name("id", required=True, limit=300)
             if lines.setdefault(code, row.line) != row.line:
                 raise row.error(f"the id {code!r} is on row {lines[code]} too.")
         else:

@@ -9,6 +9,7 @@ import io
 import itertools
 import json
 import re
+import unicodedata
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -80,6 +81,10 @@ class Row:
             raise self.error(f"{role} has {len(text):,} characters, and may have at most {limit:,}.")
         return text
 
+    def name(self, role: str, *, required: bool = False, limit: int = 200) -> str:
+        """Text that identifies something. An accent can be typed in two ways, which must not make two names."""
+        return unicodedata.normalize("NFC", self.text(role, required=required, limit=limit))
+
     def word(self, role: str, allowed: Collection[str], default: str) -> str:
         text = self.text(role)
         if not text:
@@ -129,6 +134,8 @@ def read_table(
         lines = _sheet_lines(raw, source, wanted)
     elif (text := _decode(raw, source)).lstrip().startswith("{"):
         lines = _json_lines(text, source)
+    elif re.match(r"\s*\[\s*\{", text):
+        raise UserError(f"{source} is one JSON array. Save it as JSON Lines: one object on each line.")
     else:
         separator = max(",;\t|", key=lambda mark: _find_header(_peek(text, mark), wanted)[0])
         lines = _csv_lines(text, separator, source)

@@ -46,7 +46,7 @@ def import_questions(study: Study, table: Table) -> str:
 
 
 def _item(row: Row, role: str, items: Mapping[str, Item]) -> Item:
-    code = row.text(role, required=True)
+    code = row.name(role, required=True, limit=300)
     if code not in items:
         raise row.error(
             f"the study has no item {code!r} with an image and a caption. Import the items first."
@@ -55,7 +55,7 @@ def _item(row: Row, role: str, items: Mapping[str, Item]) -> Item:
 
 
 def _question(study: Study, row: Row, items: Mapping[str, Item]) -> Question:
-    first, other = _item(row, "item_a", items), row.text("item_b")
+    first, other = _item(row, "item_a", items), row.name("item_b", limit=300)
     second = None if other not in items and other.lower() in MISSING else _item(row, "item_b", items)
     if first == second:
         raise row.error(f"{first.code!r} is compared with itself.")
