@@ -1,6 +1,6 @@
 """Choose an annotator's next question: from the queue if it has one, else at random."""
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from annotation import drawing
 from annotation.models import Annotator, Question, Study, Ticket
@@ -31,20 +31,32 @@ class Chooser:
             or self._active()
             or self._random(RANDOM)
             or self._best(self.waiting(AUDIT))
+            or (self._reopened() if self.plan.selection == ACTIVE else None)
         )
 
     def waiting(self, origin: str) -> QuerySet[Question]:
         """Questions with a place free that this annotator has not met, in dealing order."""
-        met = self._met().filter(key=OuterRef("key"))
+        return self._unmet(origin).filter(taken__lt=F("wanted")).order_by("priority", "pk")
+
+    def _unmet(self, origin: str) -> QuerySet[Question]:
+        # An expired ticket may be dealt again. It may yet be answered, so it bars the question's twins.
+        same = self._met().filter(key=OuterRef("key"))
+        met = same.filter(~Q(state=Ticket.State.EXPIRED) | ~Q(question=OuterRef("pk")))
         return (
             Question.objects.of(self.study)
-            .filter(~Exists(met), origin=origin, taken__lt=F("wanted"))
+            .filter(~Exists(met), origin=origin)
             .select_related("item_a", "item_b")
-            .order_by("priority", "pk")
         )
 
     def _met(self) -> QuerySet[Ticket]:
-        return Ticket.objects.filter(annotator=self.annotator).exclude(state=Ticket.State.EXPIRED)
+        return Ticket.objects.filter(annotator=self.annotator)
+
+    def _reopened(self) -> Question | None:
+        """An active study has no quota a question. If it is so small that all are full, ask one once more."""
+        unmet = self._unmet(RANDOM).filter(repeat=0).exclude(tickets__state=Ticket.State.PROBLEM)
+        if question := self._best(unmet.order_by("taken", "pk")):
+            Question.objects.filter(pk=question.pk).update(wanted=F("taken") + 1)
+        return question
 
     def _repeats_image(self, question: Question) -> bool:
         return any(item.image_id in self.last_images for item in question.items)

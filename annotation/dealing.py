@@ -53,7 +53,7 @@ def deal(annotator: Annotator) -> Hand:
             in_sight = answered + len(tickets)
             to_come = _to_come(study, annotator, limit - in_sight) if len(tickets) == HAND_SIZE else 0
             return Hand("open", tickets, answered, in_sight + to_come)
-        if answered < limit and _not_ready(study):
+        if answered < limit and (_not_ready(study) or _may_come_free(study, annotator)):
             return Hand("waiting", [], answered, limit)
         return Hand("done", [], answered, answered)
 
@@ -106,3 +106,9 @@ def _not_ready(study: Study) -> bool:
     if study.plan.selection == FIXED:
         return not Question.objects.of(study).filter(repeat=0).exists()
     return not study.askable
+
+
+def _may_come_free(study: Study, annotator: Annotator) -> bool:
+    """Whether someone else holds a place that this annotator could take if its lease ran out."""
+    met = annotator.tickets.exclude(state=Ticket.State.EXPIRED).values("key")
+    return Ticket.objects.filter(study=study, state=Ticket.State.OPEN).exclude(key__in=met).exists()

@@ -10,9 +10,10 @@ from annotation.vocabulary import PERSON, SIMULATED
 
 
 def find_invitation(code: str) -> Invitation | None:
+    """Withdrawn ones too: whoever joined through one must still be able to reload and send their answers."""
     if not code.isalnum():
         return None
-    return Invitation.objects.select_related("study").filter(code=code, revoked_at=None).first()
+    return Invitation.objects.select_related("study").filter(code=code).first()
 
 
 def join(invitation: Invitation, *, name: str = "", simulated: bool = False) -> str:

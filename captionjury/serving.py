@@ -1,10 +1,12 @@
 """Run the web server in this process and the workers beside it, and stop them all together."""
 
+import logging
 import os
 import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +22,8 @@ from jobs.errors import UserError
 from jobs.models import QUEUES
 from jobs.queueing import release_jobs_of
 from jobs.running import worker_name
+
+logger = logging.getLogger(__name__)
 
 WEB_THREADS = 8
 EVERY_ADDRESS = ("0.0.0.0", "::")
@@ -56,18 +60,32 @@ def workers() -> Iterator[None]:
     # Idle numerical threads spin by default, and would take the processor from the web server.
     environment = {"OMP_WAIT_POLICY": "PASSIVE", **os.environ, "PYTHONPATH": search}
     command = [sys.executable, "-P", "-m", "captionjury", "worker", f"--parent={os.getpid()}"]
-    processes = []
-    try:
-        for queue in QUEUES:
-            # In a session of its own, a worker does not get the terminal's Ctrl-C as well as our signal.
-            processes.append(
-                subprocess.Popen(
+    processes: dict[str, subprocess.Popen[bytes]] = {}
+    stopping = threading.Event()
+
+    def keep_running() -> None:
+        while not stopping.is_set():
+            for queue in QUEUES:
+                if (old := processes.get(queue)) and old.poll() is None:
+                    continue
+                if old:
+                    logger.warning(
+                        "The %s worker stopped with status %s. Starting another.", queue, old.returncode
+                    )
+                # In a session of its own, a worker does not get the terminal's Ctrl-C as well as our signal.
+                processes[queue] = subprocess.Popen(
                     [*command, queue], env=environment, stdin=subprocess.DEVNULL, start_new_session=True
                 )
-            )
+            stopping.wait(3)
+
+    keeper = threading.Thread(target=keep_running, daemon=True)
+    keeper.start()
+    try:
         yield
     finally:
-        _stop(processes)
+        stopping.set()
+        keeper.join()
+        _stop([*processes.values()])
 
 
 def _prepare_broker() -> None:

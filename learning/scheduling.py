@@ -13,7 +13,7 @@ from jobs.kinds import Kind, declare
 from jobs.models import Job
 from jobs.queueing import enqueue
 from jobs.waiting import wait_for
-from learning.models import NO_ENCODER, Encoding, Round
+from learning.models import NO_ENCODER, Encoding, Round, VectorSpace
 
 ENCODE = declare("encode", queue="train", handler="learning.tasks.encoding.run_encoding")
 ROUND = declare("round", queue="select", handler="learning.tasks.rounds.run_round", routine=True)
@@ -66,7 +66,7 @@ def needs_round(study: Study) -> bool:
 def queue_due_work(**_: Any) -> None:
     for study in Study.objects.defer("settings"):
         if needs_encoding(study) and _may_start(study, ENCODE):
-            _queue(ENCODE, f"Encode {study.slug}", study)
+            _queue(ENCODE, f"Encode {study.slug}", study, space_id=_own_space(study))
         if needs_round(study) and _may_start(study, ROUND):
             queue_round(study)
 
@@ -76,10 +76,18 @@ def _may_start(study: Study, kind: Kind) -> bool:
     if last is None or last.finished_at is None:
         return last is None
     rest = RETRY_AFTER[kind]
-    if last.state == Job.State.DONE:
+    if last.state == Job.State.DONE or (kind is ENCODE and _vectors_were_replaced(study, last)):
         # Resting as long as the last round took leaves a laptop's web server some processor to serve with.
         rest = timedelta(seconds=min(last.seconds or 0, 10) if kind is ROUND else 0)
     return timezone.now() >= last.finished_at + rest
+
+
+def _vectors_were_replaced(study: Study, job: Job) -> bool:
+    return job.arguments.get("space_id") != _own_space(study)
+
+
+def _own_space(study: Study) -> int | None:
+    return VectorSpace.objects.filter(study=study).values_list("pk", flat=True).last()
 
 
 def bring_scores_up_to_date(study: Study, echo: Callable[[str], None]) -> None:

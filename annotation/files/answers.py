@@ -113,7 +113,15 @@ def _read_row(row: Row, by_system: bool) -> AnswerRow:
         item_b = f"{system_b} @ {image_b}" if image_b and system_b else system_b
     else:
         item_a, item_b = row.name("item_a", required=True, limit=300), row.name("item_b", limit=300)
-    if item_b.lower() in MISSING and row.text("answer").lower() not in (*_OUTCOMES, "left", "right"):
+        # pandas writes the whole numbers of a column that has gaps as 3.0.
+        if item_a.isdigit() and item_b.removesuffix(".0").isdigit():
+            item_b = item_b.removesuffix(".0")
+    # R writes NA for a rating's second item; but in a comparison, "none" may be a system's name.
+    if (
+        item_b.lower() in MISSING
+        and not _is_flag(row)
+        and row.text("answer").lower() not in (*_OUTCOMES, "left", "right")
+    ):
         item_b = ""
     task = row.word("task", words.TASKS, infer_task(item_b, image_a, image_b))
     if (task == words.RATING) == bool(item_b):
@@ -163,8 +171,12 @@ def _left_item(row: Row, item_a: str, item_b: str) -> str:
     return {"a": item_a, "b": item_b}.get(left.lower(), "")
 
 
+def _is_flag(row: Row) -> bool:
+    return row.table.columns.get("is_a_selected") == row.table.columns["answer"]
+
+
 def _outcome(row: Row, *, b_was_left: bool) -> str:
-    if row.table.columns.get("is_a_selected") == row.table.columns["answer"]:
+    if _is_flag(row):
         return "a" if row.flag("answer") else "b"
     text = row.text("answer").lower()
     if text in ("left", "right"):

@@ -82,7 +82,7 @@ class Row:
         return text
 
     def name(self, role: str, *, required: bool = False, limit: int = 200) -> str:
-        """Text that identifies something. An accent can be typed in two ways, which must not make two names."""
+        """Text that identifies something. The two ways to type an accent must not make two names."""
         return unicodedata.normalize("NFC", self.text(role, required=required, limit=limit))
 
     def word(self, role: str, allowed: Collection[str], default: str) -> str:
@@ -155,7 +155,11 @@ def _decode(raw: bytes, source: str) -> str:
         encoding = "utf-16-be" if raw[0] == 0 else "utf-16-le"
     try:
         text = raw.decode(encoding)
-    except UnicodeDecodeError:
+    except UnicodeDecodeError as error:
+        mended = raw.decode("utf-8", "replace")
+        if encoding != "utf-8" or len(re.findall(r"[^\0-\x7f\ufffd]", mended)) >= mended.count("\ufffd"):
+            line = raw.count(b"\n", 0, error.start) + 1
+            raise UserError(f"{source}, line {line}: a character is not in the file's encoding.") from None
         guesses = charset_normalizer.from_bytes(raw)
         # Western code pages are hard to tell apart, and Windows' is by far the likeliest.
         western = next((guess for guess in guesses if "cp1252" in guess.could_be_from_charset), None)
@@ -193,6 +197,8 @@ def _csv_lines(text: str, separator: str, source: str) -> Lines:
         lines: list[tuple[int, list[str]]] = []
         try:
             for number, cells in enumerate(reader, 1):
+                if separator == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
+                    raise csv.Error("it swallows the rows that follow")
                 lines.append((number, [unguard(cell.strip()) for cell in cells]))
         except csv.Error as error:
             problem = error

@@ -20,11 +20,14 @@ def import_answers(study: Study, file: AnswerFile) -> str:
     with importing(study, file.table.source) as writer:
         entries = [*zip(file.rows, file.answers, strict=True)]
         items = _items(writer, entries)
+        unknown = [code for code, item in items.items() if item.batch_id == writer.batch.pk]
         entries = [(row, _as_the_study_knows_it(study, row, answer, items)) for row, answer in entries]
         added = store_answers(writer, entries, items, file.table.others(ROLES))
     summary = f"Added {added:,} answers to {study.slug}."
     if added < len(entries):
         summary += f" {len(entries) - added:,} were there already."
+    if unknown:
+        summary += f" {len(unknown):,} item ids were new to the study, such as {unknown[0]!r}."
     return summary + (f" {file.missing:,} rows have no answer." if file.missing else "")
 
 
@@ -32,9 +35,13 @@ def _as_the_study_knows_it(study: Study, row: Row, answer: AnswerRow, items: Map
     """Fill the blanks for which the study has a better default than the file alone."""
     if not row.text("criterion"):
         answer = answer._replace(criterion=study.plan.criterion_names[0])
-    if answer.item_b and not row.text("task"):
+    if answer.item_b:
         first, second = (str(items[code].image_id or "") for code in (answer.item_a, answer.item_b))
-        answer = answer._replace(task=infer_task(answer.item_b, first, second))
+        task = infer_task(answer.item_b, first, second)
+        if not row.text("task"):
+            return answer._replace(task=task)
+        if first and second and task != answer.task:
+            raise row.error(f"the task is {answer.task}, but these items' images make it {task}.")
     return answer
 
 
@@ -58,6 +65,8 @@ def _items(writer: Writer, entries: Entries) -> dict[str, Item]:
             if len(code) > 300:
                 raise row.error("the system's and the image's names have over 300 characters between them.")
             if code not in items:
+                if (whole := code.removesuffix(".0")).isdigit() and whole in items:
+                    raise row.error(f"the study has no item {code!r}, but has {whole!r}. Save ids as text.")
                 items[code] = Item(study=study, batch=batch, code=code)
             item = items[code]
             facts = {"truth": truth, "system": system, "image_id": pictures[image].pk if image else None}
@@ -90,6 +99,10 @@ def _annotators(writer: Writer, entries: Entries) -> dict[str, Annotator]:
             )
         if (kind := annotators[answer.annotator].kind) != answer.annotator_kind:
             raise row.error(f"the study has the annotator {answer.annotator!r} already, of kind {kind}.")
+        if answer.excluded and not annotators[answer.annotator].excluded:
+            raise row.error(
+                f"{answer.annotator!r} is excluded here but not in the study. Exclude them there first."
+            )
     writer.create([each for each in annotators.values() if each.pk is None])
     return annotators
 
@@ -112,35 +125,33 @@ def store_answers(
 ) -> int:
     """Write the answers that the study lacks, and return how many.
 
-    A person may have answered one question several times, so the file's nth answer is set against the nth
-    that is stored.
+    A person may have answered one question several times. Each stored answer accounts for one row, unless
+    both say when they were given and the times differ.
     """
     study = writer.study
     if not entries:
         return 0
     annotators = _annotators(writer, entries)
     stored = defaultdict(list)
-    for annotator, key, criterion, item_a, value in (
-        counted_answers(study, Purpose.RECORD)
-        .order_by("pk")
-        .values_list("annotator", "question__key", "criterion", "question__item_a", "value")
-    ):
-        stored[annotator, key, criterion].append((item_a, value))
+    columns = ("annotator", "question__key", "criterion", "question__item_a", "value", "answered_at")
+    for each in counted_answers(study, Purpose.RECORD).order_by("pk").values_list(*columns):
+        stored[each[:3]].append(each[3:])
     questions = {(q.key, q.origin, q.repeat): q for q in Question.objects.of(study).filter(repeat__gt=0)}
 
-    seen: Counter[tuple[int, str, str]] = Counter()
+    seen = Counter({slot: len(earlier) for slot, earlier in stored.items()})
     answers = []
     for row, answer in entries:
         first, second = items[answer.item_a], items.get(answer.item_b)
         key = words.question_key(answer.task, first.pk, second.pk if second else None)
         value, who = _value(study, row, answer), annotators[answer.annotator]
         slot = (who.pk, key, answer.criterion)
-        seen[slot] += 1
-        if seen[slot] <= len(stored[slot]):
-            item_a, old = stored[slot][seen[slot] - 1]
-            if old != (value if item_a == first.pk else -value):
+        moment = datetime.fromisoformat(answer.answered_at) if answer.answered_at else None
+        if twin := next((old for old in stored[slot] if not (moment and old[2]) or old[2] == moment), None):
+            stored[slot].remove(twin)
+            if twin[1] != (value if twin[0] == first.pk else -value):
                 raise row.error(f"the study has another answer from {who.code!r} to this question already.")
             continue
+        seen[slot] += 1
         place = (key, answer.origin, seen[slot])
         if place not in questions:
             questions[place] = Question(
@@ -168,7 +179,7 @@ def store_answers(
                 seconds=answer.seconds,
                 hidden_seconds=answer.hidden_seconds,
                 late=answer.late,
-                answered_at=datetime.fromisoformat(answer.answered_at) if answer.answered_at else None,
+                answered_at=moment,
                 study_revision=0,
                 extra=row.pairs([*others]),
             )

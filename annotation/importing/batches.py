@@ -1,9 +1,10 @@
 """An import writes in short transactions, so annotators never wait on it, and appears in one last step."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
 from django.db import IntegrityError, models, transaction
@@ -14,7 +15,8 @@ from annotation.models import Annotator, Answer, Batch, Image, Item, Question, R
 from jobs.errors import UserError
 
 ROWS_PER_TRANSACTION = 1000
-ABANDONED_AFTER = timedelta(seconds=40)
+ABANDONED_AFTER, LONGEST_WAIT = timedelta(seconds=40), timedelta(seconds=50)
+ABANDONED = datetime(1970, 1, 1, tzinfo=UTC)
 
 M = TypeVar("M", bound=models.Model)
 
@@ -31,7 +33,9 @@ class Writer:
     answers: int = 0
 
     def keep_alive(self) -> None:
-        if not Batch.objects.filter(pk=self.batch.pk).update(touched_at=timezone.now()):
+        if not Batch.objects.filter(pk=self.batch.pk, touched_at__gt=ABANDONED).update(
+            touched_at=timezone.now()
+        ):
             raise UserError("This import stalled and another took its place. Run it again.")
 
     def create(self, rows: list[M]) -> list[M]:
@@ -50,14 +54,7 @@ class Writer:
 @contextmanager
 def importing(study: Study, source: str) -> Iterator[Writer]:
     """Publish what the block writes if it ends well, and remove it if not."""
-    stalled = study.batches.filter(published=False, touched_at__lt=timezone.now() - ABANDONED_AFTER)
-    for batch in stalled:
-        _discard(batch)
-    try:
-        with transaction.atomic():
-            batch = Batch.objects.create(study=study, source=source[:500])
-    except IntegrityError:
-        raise UserError(f"Another import into {study.slug} is under way. Try again in a minute.") from None
+    batch = _take_turn(study, source)
     try:
         study.refresh_from_db()
         writer = Writer(study, batch)
@@ -68,6 +65,24 @@ def importing(study: Study, source: str) -> Iterator[Writer]:
         if Batch.objects.filter(pk=batch.pk, published=False).exists():
             _discard(batch)
     study.refresh_from_db()
+
+
+def _take_turn(study: Study, source: str) -> Batch:
+    """Wait a while for an import that is under way, which is long enough to see if it has died."""
+    deadline = timezone.now() + LONGEST_WAIT
+    unfinished = study.batches.filter(published=False)
+    while True:
+        # Marked first, so that an importer that was only slow cannot publish half of its rows.
+        unfinished.filter(touched_at__lt=timezone.now() - ABANDONED_AFTER).update(touched_at=ABANDONED)
+        for batch in unfinished.filter(touched_at=ABANDONED):
+            _discard(batch)
+        try:
+            with transaction.atomic():
+                return Batch.objects.create(study=study, source=source[:500])
+        except IntegrityError:
+            if timezone.now() >= deadline:
+                raise UserError(f"Another import into {study.slug} is under way. Try again later.") from None
+            time.sleep(0.5)
 
 
 def _publish(writer: Writer) -> None:

@@ -1,5 +1,6 @@
 """Bring a fixed list of questions into a study."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -26,14 +27,15 @@ def import_questions(study: Study, table: Table) -> str:
     """Add the questions that are new, or refuse the whole file. Returns a summary."""
     with importing(study, table.source) as writer:
         items = {item.code: item for item in askable_items(study)}
-        listed = Question.objects.filter(study=study, repeat=0, origin__in=(words.FIXED, words.AUDIT))
-        keys = set(listed.values_list("key", flat=True))
+        known = defaultdict(list)
+        for question in Question.objects.filter(study=study):
+            known[question.key].append(question)
         new = []
         for row in table.rows:
             question = _question(study, row, items)
-            if question.key not in keys:
-                keys.add(question.key)
+            if _is_new(row, question, known[question.key]):
                 question.batch = writer.batch
+                known[question.key].append(question)
                 new.append(question)
         try:
             writer.create(new)
@@ -43,6 +45,19 @@ def import_questions(study: Study, table: Table) -> str:
     return f"Added {len(new):,} questions to {study.slug}." + (
         f" {repeats:,} were there already." if repeats else ""
     )
+
+
+def _is_new(row: Row, question: Question, twins: list[Question]) -> bool:
+    for twin in twins:
+        if (twin.origin == words.AUDIT) != (question.origin == words.AUDIT) and question.item_b_id:
+            raise row.error(
+                f"the study has this pair as {twin.origin}, and an audit pair has no other origin."
+            )
+        if twin.origin == question.origin and twin.repeat == 0:
+            if row.text("answers") and twin.wanted != question.wanted:
+                raise row.error(f"the study has this question already, wanting {twin.wanted} answers.")
+            return False
+    return True
 
 
 def _item(row: Row, role: str, items: Mapping[str, Item]) -> Item:

@@ -51,6 +51,7 @@ class Archive:
             self.zip = zipfile.ZipFile(file)
         except (zipfile.BadZipFile, OSError):
             raise UserError("The images must come as a zip file, and this is not one.") from None
+        self.taken: dict[str, tuple[str, ...]] = {}
         self.by_file_name: dict[str, list[zipfile.ZipInfo]] = defaultdict(list)
         for entry in self.zip.infolist():
             if not entry.is_dir() and (parts := _parts(entry.filename)):
@@ -69,6 +70,8 @@ class Archive:
             raise BadImage("is not in the zip file")
         if len(found) > 1:
             raise BadImage(f"could be {found[0].filename} or {found[1].filename} in the zip file")
+        if (other := self.taken.setdefault(found[0].filename, wanted)) != wanted:
+            raise BadImage(f"and {'/'.join(other)} both match {found[0].filename} in the zip file")
         try:
             with self.zip.open(found[0]) as file:
                 return _limited(file)

@@ -33,6 +33,7 @@ def join_page(request: HttpRequest, code: str) -> HttpResponse:
         request,
         invitation.study,
         invite=code,
+        withdrawn=invitation.revoked_at is not None,
         simulated="simulated" in request.GET,
         joinUrl=reverse("api-join"),
         nextUrl=reverse("api-next"),

@@ -34,7 +34,7 @@ class JoinView(APIView):
         form = JoinForm(data=request.data)
         form.is_valid(raise_exception=True)
         given = form.validated_data
-        if (invitation := find_invitation(given["invite"])) is None:
+        if (invitation := find_invitation(given["invite"])) is None or invitation.revoked_at:
             raise exceptions.NotFound("This invitation does not exist, or has been withdrawn.")
         if invitation.study.state == Study.State.CLOSED:
             raise exceptions.PermissionDenied("This study has closed.")

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 BATCH = 16
 
 
-def run_encoding(run: Run, study_id: int) -> str:
+def run_encoding(run: Run, study_id: int, space_id: int | None) -> str:
+    """`space_id` notes which imported vectors, if any, the study had when this was queued."""
     return encode_study(run, Study.objects.get(pk=study_id), job_device(run))
 
 

@@ -5,7 +5,7 @@ import { Stopwatch } from "./stopwatch.js";
 import { drawChoices, drawInterlude, drawQuestion, optionsFor } from "./view.js";
 
 // The next question appears at once, so the second half of a double click would land on it.
-const DEAF_MS = 250;
+const DEAF_MS = 300;
 const SLOW_MS = 150;
 
 export class Asking {
@@ -16,6 +16,7 @@ export class Asking {
   #ready = false;
   #values = {};
   #earlier = {};
+  #typed = "";
   #turn = 0;
 
   constructor(settings, onAnswer) {
@@ -54,6 +55,7 @@ export class Asking {
     this.question = null;
     this.failed = this.#ready = this.#timed = false;
     this.#values = {};
+    this.#typed = "";
     if (this.#turn) drawChoices({}, null, false);
     return ++this.#turn;
   }
@@ -64,8 +66,9 @@ export class Asking {
 
   // Takes back the criteria chosen so far, and says whether there were any.
   takeBack() {
-    const any = Object.keys(this.#values).length > 0;
+    const any = Object.keys(this.#values).length > 0 || this.#typed !== "";
     this.#values = {};
+    this.#typed = "";
     if (any) this.#draw();
     return any;
   }
@@ -73,10 +76,23 @@ export class Asking {
   press(event) {
     if (!this.question) return;
     const options = optionsFor(this.question.task, this.settings);
-    const option = options.find(({ keys }) => keys.includes(event.key.toLowerCase()));
+    const option = options[0].keys.length
+      ? options.find(({ keys }) => keys.includes(event.key.toLowerCase()))
+      : this.#type(event.key, options);
     if (!option) return;
     event.preventDefault();
     this.#choose(this.#open, option.value, event);
+  }
+
+  // Where a point may take two keys (10, -2), the number is typed and Enter gives it.
+  #type(key, options) {
+    if (!this.#ready) return null;
+    const typed = this.#typed;
+    this.#typed = "";
+    if (key === "Enter") return options.find(({ label }) => label === typed);
+    this.#typed = [typed + key, key].find((start) => options.some(({ label }) => label.startsWith(start))) ?? "";
+    this.#draw();
+    return null;
   }
 
   get #open() {
@@ -84,13 +100,14 @@ export class Asking {
   }
 
   #choose(criterion, value, event) {
-    if (!this.#ready || event.detail === 2) return;
+    if (!this.#ready || (event.detail === 2 && event.pointerType !== "touch")) return;
     this.#values[criterion] = value;
     if (this.#open) this.#draw();
     else this.onAnswer(this.question, { values: this.#values, ...this.stopwatch.read() });
   }
 
   #draw() {
-    drawChoices({ ...this.#earlier, ...this.#values }, this.#open, this.#ready);
+    const typed = this.#typed ? { [this.#open]: this.#typed } : {};
+    drawChoices({ ...this.#earlier, ...this.#values, ...typed }, this.#open, this.#ready);
   }
 }

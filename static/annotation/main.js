@@ -85,7 +85,10 @@ function interlude() {
   if (trouble) return ["Waiting for a connection", "Nothing is lost. Keep this page open, and it will carry on by itself."];
   if (!reply || reply.state === "open" || store.outbox.length) return ["Loading…", ""];
   if (reply.state === "paused") return ["The study is paused", "Your answers are saved. This page will carry on when the study does."];
-  if (reply.state === "waiting") return ["No questions yet", "The study is still being set up. This page will start by itself."];
+  if (reply.state === "waiting") {
+    const saved = reply.progress.answered ? "Your answers are saved, and you may stop here. " : "";
+    return ["No questions just now", `${saved}If more come free, this page will carry on by itself.`];
+  }
   if (settings.preview) return ["End of the preview", "Annotators are thanked here. Nothing was stored."];
   const count = reply.progress.answered;
   const saved = count === 1 ? "Your answer is saved." : `All ${count} of your answers are saved.`;

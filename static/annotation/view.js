@@ -19,9 +19,8 @@ export function optionsFor(task, { points, ties }) {
       { value: "right", label: "B is better", hint: "→", keys: ["arrowright", "b", "2"] },
     ].filter(Boolean);
   }
-  const digits = points.length <= MOST_BUTTONS;
-  const keyFor = (value) => (value === 10 && points[0][0] > 0 ? "0" : String(value));
-  return points.map(([value, note]) => ({ value, label: String(value), note, keys: digits ? [keyFor(value)] : [] }));
+  const oneKey = points.every(([value]) => String(value).length === 1);
+  return points.map(([value, note]) => ({ value, label: String(value), note, keys: oneKey ? [String(value)] : [] }));
 }
 
 export function drawQuestion(question, pictures, settings, choose) {
@@ -69,6 +68,11 @@ function slider(options, prompt, pick) {
 export function drawChoices(values, current, ready) {
   for (const row of $("choices").children) {
     row.classList.toggle("current", row.dataset.criterion === current);
+    const range = row.querySelector("input");
+    if (range && Number.isFinite(Number(values[row.dataset.criterion]))) {
+      range.value = values[row.dataset.criterion];
+      range.oninput();
+    }
     for (const each of row.querySelectorAll("button")) {
       each.ariaPressed = String(values[row.dataset.criterion]) === each.value;
       each.ariaDisabled = !ready;

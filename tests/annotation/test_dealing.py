@@ -102,3 +102,27 @@ def test_excluded_answers_are_kept_but_do_not_count(db, admin_client):
     assert [(row["excluded"], row["exclusion_reason"]) for row in exported(study)] == [
         ("true", "Too fast")
     ] * 3
+
+
+def test_nobody_is_told_done_while_the_last_places_are_only_leased(db):
+    study = make_study(images=2, captions=1, tasks=["rating"], selection="random", answers_per_question=1)
+    holder, other = Person(study), Person(study)
+    holder.next()
+    assert other.next()["state"] == "waiting"
+    holder.work()
+    assert other.next()["state"] == "done"
+
+
+def test_a_small_active_study_carries_on_without_a_worker(db):
+    study = make_study(images=3, captions=1, tasks=["rating"], answers_per_question=1, audit_share=0)
+    assert [len(Person(study).work()) for _ in range(3)] == [3, 3, 3]
+
+
+def test_an_expired_ticket_bars_its_question_under_another_origin(db):
+    study = make_study(images=1, captions=1, tasks=["rating"], audit_share=0)
+    away = Person(study)
+    ticket = away.question()["ticket"]
+    Ticket.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+    Person(study).work()
+    replace_active_questions(study, [("rating", (Item.objects.get().pk, None))])
+    assert [question["ticket"] for question in away.work()] == [ticket]

@@ -106,7 +106,8 @@ def test_an_import_is_invisible_until_its_last_step(study, tmp_path, monkeypatch
     assert len(exported(study, "items")) == 12
 
 
-def test_what_a_killed_import_left_is_cleared(study, write):
+def test_what_a_killed_import_left_is_cleared(study, write, monkeypatch):
+    monkeypatch.setattr(batches, "LONGEST_WAIT", timedelta(0))
     Item.objects.create(study=study, code="1", batch=Batch.objects.create(study=study))
     file = write("id,image,caption\n1,a.png,x")
     with pytest.raises(CommandError, match="under way"):
@@ -184,3 +185,35 @@ def test_images_are_shown_upright_and_on_white():
     assert images.decode(saved(Pillow.new("RGBA", (4, 4)), "PNG")).getpixel((0, 0)) == (255, 255, 255)
     deep = Pillow.fromarray(np.full((4, 4), 0x8000, dtype=np.uint16))
     assert images.decode(saved(deep, "PNG")).getpixel((0, 0)) == (128, 128, 128)
+
+
+def test_a_retest_in_a_second_file_is_a_new_answer(study, write):
+    for day, rating, added in ((1, 3, 1), (2, 3, 1), (3, 4, 1), (2, 3, 0)):
+        file = write(f"annotator,item_a,answer,answered_at\np,x,{rating},2025-01-0{day}T10:00:00")
+        assert f"Added {added}" in command("import_answers", "pilot", file)
+
+
+@pytest.mark.parametrize(
+    ("what", "content", "message"),
+    [
+        ("answers", "annotator,item_a,item_b,answer,task\np,i0c0,i1c0,a,same_image", "make it cross_pair"),
+        ("answers", "annotator,item_a,answer,excluded\np,i0c1,3,true", "not in the study"),
+        ("answers", "annotator,item_a,answer\np,7.0,3", "but has '7'"),
+        ("questions", "item_a,item_b,origin\ni0c1,i0c0,audit", "has this pair as fixed"),
+        ("questions", "item_a,item_b,answers\ni0c1,i0c0,9", "wanting 3"),
+    ],
+)
+def test_a_row_that_contradicts_the_study_is_refused(db, write, what, content, message):
+    make_study()
+    command("import_answers", "pilot", write("annotator,item_a,answer\np,7,3"))
+    command("import_questions", "pilot", write("item_a,item_b\ni0c0,i0c1"))
+    with pytest.raises(CommandError, match=message):
+        command(f"import_{what}", "pilot", write(content))
+
+
+def test_two_names_cannot_take_one_file_of_a_zip(study, write, tmp_path):
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        archive.writestr("1.png", picture())
+    file = write("image,caption\ntrain/1.png,x\nval/1.png,y")
+    with pytest.raises(CommandError, match="both match"):
+        command("import_items", "pilot", file, "--images", tmp_path / "all.zip")

@@ -24,7 +24,8 @@ def test_withdrawn_invitation_and_closed_study_admit_nobody(db, client):
     assert join(client, study).status_code == 403
     study.invitations.update(revoked_at=timezone.now())
     assert join(client, study).status_code == 404
-    assert client.get(study.invitations.get().get_absolute_url()).status_code == 404
+    assert "has been withdrawn" in client.get(study.invitations.get().get_absolute_url()).text
+    assert client.get("/join/nope").status_code == 404
 
 
 def test_export_has_a_pseudonym_and_marks_simulation(db):

@@ -64,6 +64,7 @@ def test_every_form_of_a_file_reads_the_same(write, form):
         ("image,caption,truth\na,b,inf", "not a number"),
         ('image,caption,truth\na,b,"1,234"', "decimal or thousands"),
         ("id,image,caption\n1,a,b\n1,c,d", "row 3: the id '1' is on row 2"),
+        ("image,caption\na,café\nb,it".encode() + b"\x92s", "line 3: a character"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "not a table"),
         ('{"image":"a","caption":"b"}\n[1]', "row 2"),
     ],
@@ -110,3 +111,14 @@ def test_vicr_has_1118_ratings(shared):
 def test_guarding_a_cell_can_be_undone(text):
     assert unguard(guard(text)) == text
     assert not guard(text).startswith(("=", "+", "@"))
+
+
+def test_stray_quotation_marks_do_not_merge_tab_separated_rows(write):
+    items = read_items(write('image\tcaption\na\t"Stop sign\nb\tA dog\nc\tA rule of 12"'))
+    assert [item.caption for item in items] == ['"Stop sign', "A dog", 'A rule of 12"']
+
+
+def test_ids_survive_pandas_and_a_system_may_be_called_none(write):
+    assert read_answers(write("annotator,item_a,item_b,answer\np,2,3.0,a")).answers[0].item_b == "3"
+    [row] = read_answers(write("observer,condition_A,condition_B,is_A_selected\no,blip,none,1")).answers
+    assert (row.system_b, row.answer) == ("none", "a")

@@ -166,3 +166,12 @@ def test_a_broken_image_can_be_skipped(begin):
     with page.expect_response(lambda response: "problem" in (response.request.post_data or "")):
         page.click("text=Skip this question")
     assert Ticket.objects.filter(state="problem").count() == 1
+
+
+@pytest.mark.parametrize(("scale", "typed"), [("0-10", "10"), ("-2-2", "-2"), ("0-100", "73")])
+def test_a_rating_of_two_keys_is_typed_and_entered(begin, scale, typed):
+    study = make_study(tasks=["rating"], scale=scale, questions_per_annotator=1)
+    page = begin(study)
+    page.keyboard.type(f"{typed}\n")
+    expect(page.locator("#interlude")).to_contain_text("Your answer is saved")
+    assert [row["answer"] for row in exported(study)] == [typed]

@@ -1,6 +1,8 @@
 """Real servers and workers, in processes of their own."""
 
 import json
+import os
+import signal
 import socket
 import subprocess
 import sys
@@ -17,7 +19,7 @@ from tests.installation import MANAGE, Installation, eventually
 
 
 def processes_naming(text):
-    listing = subprocess.run(["ps", "-eww", "-o", "args"], capture_output=True, text=True).stdout
+    listing = subprocess.run(["ps", "-eww", "-o", "pid,args"], capture_output=True, text=True).stdout
     return [line for line in listing.splitlines() if text in line]
 
 
@@ -95,7 +97,9 @@ def test_the_demo_can_be_answered_without_its_encoder_and_stops_whole(tmp_path):
         assert tasks == {"rating", "cross_pair", "same_image"}
         eventually(lambda: "no/such-model could not be downloaded" in installation.output.read_text())
         mark = f"--parent={installation.server.pid} "
-        assert len(processes_naming(mark)) == 3
+        victim = processes_naming(mark)[0]
+        os.kill(int(victim.split()[0]), signal.SIGKILL)
+        eventually(lambda: len(set(processes_naming(mark)) - {victim}) == 3)
         installation.stop()
         assert processes_naming(mark) == []
         assert "Traceback" not in installation.output.read_text()
