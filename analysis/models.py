@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from annotation.models import Study
 
@@ -22,3 +23,16 @@ class ScoreTable(models.Model):
 
     def __str__(self) -> str:
         return f"{self.study}: {self.criterion}"
+
+
+class StoredReport(models.Model):
+    """A long report's files. They can always be written again from the answers."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="reports")
+    criterion = models.CharField(max_length=40, blank=True, help_text="Empty for the first.")
+    stamp = models.CharField(max_length=100, help_text="The release and the revisions that it is of.")
+    prefix = models.CharField(max_length=200, help_text="Its files' path in storage, less the format.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.study} at {self.stamp}"

@@ -82,6 +82,16 @@ def extremes(study: Study, count: int = 5) -> tuple[list[ScoredItem], list[Score
     return best, worst
 
 
+def scores_beside_truth(study: Study, criterion: str) -> np.ndarray | None:
+    """Two rows: the scores of the items whose truth is known, and that truth. None if it would be circular."""
+    answered = study.score_tables.filter(criterion=criterion, answered=True).exists()
+    if not answered or study.plan.use_earlier_ratings or (scores := read_scores(study, criterion)) is None:
+        return None
+    truth = dict(Item.objects.of(study).exclude(truth=None).values_list("pk", "truth"))
+    both = np.array([scores.score, [truth.get(item, np.nan) for item in scores.item.tolist()]])
+    return both[:, np.isfinite(both[1])] if truth else None
+
+
 def export_scores(study: Study, criterion: str | None = None) -> Export:
     columns = ("id", "score", "sd", "answers", "image", "caption", "system")
     scores = read_scores(study, criterion)

@@ -1,27 +1,36 @@
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.http import content_disposition_header
+from django.utils.safestring import mark_safe
 
-from analysis.report.assembly import study_report
+from analysis.report.assembly import Options, study_report
 from analysis.report.formats import FORMATS
 from analysis.report.formats.html import report_body
+from analysis.stored import BODY, is_long, read_stored, stored_report
+from annotation.models import Answer
 from annotation.views.researchers import own_study
-from jobs.errors import UserError
+from jobs.models import served_queues
 
 
 @login_required
 def report_page(request: HttpRequest, slug: str, file_format: str = "") -> HttpResponse:
-    study = own_study(request, slug)
-    if file_format and file_format not in FORMATS:
+    study, criterion = own_study(request, slug), request.GET.get("criterion", "")
+    criteria = sorted(Answer.objects.of(study).values_list("criterion", flat=True).distinct())
+    if file_format not in ("", *FORMATS) or criterion not in ("", *criteria):
         raise Http404
-    try:
-        report = study_report(study, request.GET.get("criterion"))
-    except UserError as error:
-        raise Http404(str(error)) from None
-    if file_format:
-        chosen = FORMATS[file_format]
-        name = content_disposition_header(True, f"{slug}-report{chosen.suffix}") or ""
-        return HttpResponse(chosen.write(report), chosen.media_type, headers={"Content-Disposition": name})
-    context = {"study": study, "body": report_body(report), "formats": FORMATS, "figures": report.figures}
-    return render(request, "analysis/report.html", context)
+    context = {"study": study, "formats": FORMATS, "criteria": criteria}
+    if is_long(study):
+        stored, job = stored_report(study, criterion)
+        context |= {"stored": stored, "job": job, "served": "general" in served_queues()}
+        if stored is None:
+            return render(request, "analysis/report.html", context, status=202)
+        content = read_stored(stored, file_format or BODY)
+    else:
+        report = study_report(study, Options(criterion=criterion))
+        content = FORMATS[file_format].write(report) if file_format else report_body(report).encode()
+    if not file_format:
+        return render(request, "analysis/report.html", context | {"body": mark_safe(content.decode())})
+    disposition = f'attachment; filename="{study.slug}-report{FORMATS[file_format].suffix}"'
+    return HttpResponse(
+        content, FORMATS[file_format].media_type, headers={"Content-Disposition": disposition}
+    )

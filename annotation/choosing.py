@@ -28,7 +28,7 @@ class Chooser:
         audit_is_due = self.study.taken_audit + 1 <= self.plan.audit_share * (self.study.taken + 1)
         return (
             (self._random(AUDIT) if audit_is_due else None)
-            or self._active()
+            or (self._active() if self.plan.selection == ACTIVE else None)
             or self._random(RANDOM)
             or self._best(self.waiting(AUDIT))
             or (self._reopened() if self.plan.selection == ACTIVE else None)

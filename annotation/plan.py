@@ -68,6 +68,7 @@ class Plan(BaseModel):
     seed: int = Field(default=0, ge=0, lt=2**31)
     instructions: str = INSTRUCTIONS
     consent: str = CONSENT
+    credit: str = ""
 
     @field_validator("tasks", mode="before")
     @classmethod

@@ -1,9 +1,11 @@
 """What `report` and `analyze` share."""
 
+import sys
 from argparse import ArgumentParser
 from pathlib import Path
+from typing import Any
 
-from analysis.report.assembly import Report
+from analysis.report.assembly import Options, Report
 from analysis.report.formats import FORMATS
 from jobs import commands
 from jobs.errors import UserError
@@ -14,16 +16,38 @@ class ReportCommand(commands.Command):
         parser.add_argument("--format", choices=FORMATS, help="default: by the output's suffix, else html")
         parser.add_argument("--criterion", help="default: the first")
         parser.add_argument("--output", type=Path, help="default: standard output")
+        parser.add_argument(
+            "--seed", type=int, default=Options.seed, help="for what is sampled in large studies"
+        )
+        for name, what in (("seconds", "saving in time"), ("kappa", "gain in κ")):
+            default = getattr(Options, f"smallest_{name}")
+            text = f"the smallest {what} worth detecting (default: {default:g})"
+            parser.add_argument(f"--smallest-{name}", type=float, default=default, help=text)
+
+    def options(self, given: dict[str, Any], scale: tuple[int, int] | None = None) -> Options:
+        if given["seed"] < 0:
+            raise UserError("--seed must not be negative.")
+        if not (0.001 <= given["smallest_seconds"] <= 3600 and 0.001 <= given["smallest_kappa"] <= 2):
+            raise UserError(
+                "--smallest-seconds must be from 0.001 to 3600, and --smallest-kappa from 0.001 to 2."
+            )
+        return Options(
+            given["criterion"], scale, given["seed"], given["smallest_seconds"], given["smallest_kappa"]
+        )
 
     def deliver(self, report: Report, name: str | None, output: Path | None) -> None:
         by_suffix = {each.suffix: key for key, each in FORMATS.items()}
         name = name or by_suffix.get(output.suffix.lower() if output else "", "html")
         content = FORMATS[name].write(report)
-        if output is None:
+        if output:
+            try:
+                output.write_bytes(content)
+            except OSError as error:
+                raise UserError(f"{output} cannot be written: {error.strerror}.") from None
+            self.tell(f"Wrote {output}")
+        elif name != "xlsx":
             self.stdout.write(content.decode(), ending="")
-            return
-        try:
-            output.write_bytes(content)
-        except OSError as error:
-            raise UserError(f"{output} cannot be written: {error.strerror}.") from None
-        self.tell(f"Wrote {output}")
+        elif sys.stdout.isatty():
+            raise UserError("A workbook cannot be shown in a terminal. Add --output report.xlsx.")
+        else:
+            sys.stdout.buffer.write(content)

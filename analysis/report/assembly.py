@@ -4,15 +4,33 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from django.conf import settings
 
 from analysis.report.agreement import TaskFigures
-from analysis.report.evidence import gather
+from analysis.report.cautions import cautions
+from analysis.report.evidence import Evidence, gather
+from analysis.report.methods import methods
+from analysis.report.quality import quality
+from analysis.report.reliability import Side, reliability_hypothesis
+from analysis.report.systems import leaderboards
 from analysis.report.time import time_hypothesis
+from analysis.scores import scores_beside_truth
 from annotation.exporting import answer_rows
 from annotation.files.answers import AnswerRow
 from annotation.models import Study
+from annotation.plan import Plan
 from annotation.vocabulary import RATING, SIMULATED
+
+
+@dataclass(frozen=True)
+class Options:
+    criterion: str | None = None
+    scale: tuple[int, int] | None = None
+    seed: int = 0
+    #: The smallest effects worth detecting, which set how many annotators are needed.
+    smallest_seconds: float = 1.0
+    smallest_kappa: float = 0.1
 
 
 @dataclass(frozen=True)
@@ -20,34 +38,52 @@ class Report:
     title: str
     #: The JSON report, with `Estimate`s for its figures.
     figures: dict[str, Any]
+    #: What charts are drawn from.
+    evidence: Evidence
+    #: A study's ranker scores and their items' truth, as two rows.
+    scores: np.ndarray | None = None
+    credit: str = ""
 
 
-def study_report(study: Study, criterion: str | None = None) -> Report:
-    return build_report(study.title, [row for row, _ in answer_rows(study)], criterion=criterion)
+def study_report(study: Study, options: Options) -> Report:
+    rows = [row for row, _ in answer_rows(study)]
+    # The plan says how this installation asks questions, which is nothing to imported answers.
+    asked_here = study.answers.filter(ticket__isnull=False).exists()
+    report = build_report(study.title, rows, options, study.plan if asked_here else None)
+    scores = scores_beside_truth(study, report.evidence.criterion)
+    return Report(report.title, report.figures, report.evidence, scores, study.plan.credit)
 
 
-def build_report(
-    title: str,
-    rows: Sequence[AnswerRow],
-    *,
-    criterion: str | None = None,
-    scale: tuple[int, int] | None = None,
-) -> Report:
-    evidence = gather(rows, criterion=criterion, scale=scale)
-    tasks = evidence.tasks
+def build_report(title: str, rows: Sequence[AnswerRow], options: Options, plan: Plan | None = None) -> Report:
+    evidence = gather(rows, criterion=options.criterion, scale=options.scale, seed=options.seed)
+    answers = evidence.answers
+    tasks = {task: TaskFigures(evidence, task) for task in evidence.tasks}
+    sides = {task: Side(each) for task, each in tasks.items()}
     beside_ratings = [task for task in tasks if task != RATING and RATING in tasks]
+    boards = leaderboards(evidence)
     figures = {
         "software": f"Caption Jury {settings.VERSION}",
         "seed": evidence.seed,
         "criterion": evidence.criterion,
         "criteria": evidence.criteria,
         "answers": {
-            "used": len(evidence.answers),
-            "simulated": int((evidence.answers["annotator_kind"] == SIMULATED).sum()),
-            "by_origin": dict(sorted(evidence.answers["origin"].value_counts().items())),
+            "used": len(answers),
+            "simulated": int((answers["annotator_kind"] == SIMULATED).sum()),
+            "repeats": int(answers["again"].sum()),
+            "by_origin": dict(sorted(answers["origin"].value_counts().items())),
             "left_out": evidence.left_out,
         },
-        "tasks": {task: TaskFigures(evidence, task).figures() for task in tasks},
-        "time_hypothesis": {task: time_hypothesis(evidence, task) for task in beside_ratings},
+        "cautions": cautions(evidence, tasks, boards),
+        "tasks": {task: each.figures() for task, each in tasks.items()},
+        "time_hypothesis": {
+            task: time_hypothesis(evidence, task, options.smallest_seconds) for task in beside_ratings
+        },
+        "reliability_hypothesis": {
+            task: reliability_hypothesis(sides[RATING], sides[task], options.smallest_kappa)
+            for task in beside_ratings
+        },
+        "systems": (boards.get("comparisons") or boards.get("ratings") or {}).get("systems", []),
+        "leaderboards": boards,
+        "quality": quality(evidence),
     }
-    return Report(title, figures)
+    return Report(title, figures | {"methods": methods(evidence, figures, plan)}, evidence)

@@ -1,9 +1,16 @@
 """A report as a person reads it: sections of paragraphs and tables, in no particular format."""
 
-from dataclasses import dataclass, field
-from typing import ClassVar
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
 
+from analysis.drawing import svg_address
+from analysis.report.methods import in_author_year_form
+from analysis.report.prose import sentence
 from analysis.stats.estimates import Estimate
+
+# How much of a table of detail is shown. The JSON and the workbook have all of it.
+_ROWS_IN_PRINT, _ROWS_ON_SCREEN = 60, 500
 
 
 @dataclass(frozen=True)
@@ -14,6 +21,11 @@ class Number:
     text: str
     interval: tuple[float, float] | None = None
     interval_text: str = ""
+    #: The numbers of its footnotes.
+    marks: str = ""
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.text, self.interval_text, self.marks)))
 
 
 Cell = str | Number
@@ -23,7 +35,13 @@ Cell = str | Number
 class Paragraph:
     kind: ClassVar[str] = "paragraph"
     text: str
-    prominent: bool = False
+    #: "verdict", "notice" or none.
+    style: str = ""
+    cites: bool = False
+
+    @property
+    def plain(self) -> str:
+        return in_author_year_form(self.text) if self.cites else self.text
 
 
 @dataclass(frozen=True)
@@ -33,13 +51,47 @@ class Table:
     headers: list[str]
     rows: list[list[Cell]]
     notes: list[str] = field(default_factory=list)
+    #: For looking things up in: folded away on screen, and cut short where it is very long.
+    detail: bool = False
 
     @property
     def numeric(self) -> list[bool]:
         return [any(isinstance(row[at], Number) for row in self.rows) for at in range(len(self.headers))]
 
+    def for_print(self) -> "Table":
+        return self._cut(_ROWS_IN_PRINT)
 
-Block = Paragraph | Table
+    def for_screen(self) -> "Table":
+        return self._cut(_ROWS_ON_SCREEN)
+
+    def _cut(self, most: int) -> "Table":
+        if not self.detail or len(self.rows) <= most:
+            return self
+        note = f"The first {most} of {len(self.rows):,} rows. The JSON and xlsx reports have them all."
+        return replace(self, rows=self.rows[:most], notes=[note, *self.notes])
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Drawn only by the formats that show charts."""
+
+    kind: ClassVar[str] = "chart"
+    caption: str
+    draw: Callable[[Any], None]
+
+    @property
+    def address(self) -> str:
+        return svg_address(self.draw)
+
+
+@dataclass(frozen=True)
+class Code:
+    kind: ClassVar[str] = "code"
+    language: str
+    text: str
+
+
+Block = Paragraph | Table | Chart | Code
 
 
 @dataclass(frozen=True)
@@ -77,17 +129,21 @@ class Footnotes:
         shown = number(estimate.value, places, estimate.ci95)
         texts = filter(None, (estimate.reason, estimate.note))
         marks = "".join(f" ({self._marks.setdefault(text, len(self._marks) + 1)})" for text in texts)
-        return Number(shown.value, shown.text, shown.interval, (shown.interval_text + marks).strip())
+        return replace(shown, marks=marks.strip())
 
     @property
     def notes(self) -> list[str]:
-        return [f"({mark}) {text[0].upper()}{text[1:]}." for text, mark in self._marks.items()]
+        return [f"({mark}) {sentence(text)}." for text, mark in self._marks.items()]
+
+
+def sample_size(figure: Estimate) -> str:
+    of = figure.of.replace("pairs of", "pair of") if "pairs" in figure.of else figure.of.removesuffix("s")
+    return f"{figure.n:,} {of if figure.n == 1 else figure.of}" if figure.n else ""
 
 
 def estimate_table(caption: str, figures: list[tuple[str, Estimate]], places: int = 3) -> Table:
     footnotes = Footnotes()
     rows: list[list[Cell]] = [
-        [label, footnotes.cell(figure, places), f"{figure.n:,} {figure.of}" if figure.n else ""]
-        for label, figure in figures
+        [label, footnotes.cell(figure, places), sample_size(figure)] for label, figure in figures
     ]
-    return Table(caption, ["Figure", "Value [95% interval]", "n"], rows, footnotes.notes)
+    return Table(caption, ["Figure", "Value", "n"], rows, footnotes.notes)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from jobs.errors import UserError
 
 # With fewer images than this, an interval over images would say nothing, so questions are resampled.
 FEWEST_IMAGES = 5
+NOT_PEOPLE = "the columns of ratings are not people"
 _VALUES = {word: value for value, word in words.OUTCOME_WORDS.items()}
 _NUMBERS = ("seconds", "truth_a", "truth_b", "length_a", "length_b")
 
@@ -47,7 +49,24 @@ class Evidence:
 
     def of(self, task: str) -> pd.DataFrame:
         """The task's answers, less repeats, which would count as a person agreeing with themselves."""
-        return self.answers[(self.answers["task"] == task) & ~self.answers["again"]]
+        return self._by_task[task]
+
+    @cached_property
+    def _by_task(self) -> dict[str, pd.DataFrame]:
+        return dict(iter(self.answers[~self.answers["again"]].groupby("task")))
+
+    @cached_property
+    def run_order(self) -> pd.DataFrame:
+        """Each answer's `position` in its annotator's run, and whether it is in their `first_block` of one task.
+
+        Answers that do not count gave practice all the same, so they have their places too.
+        """
+        run = self.everything[self.everything["answered_at"] != ""].sort_values(["answered_at", "key"])
+        people = run.groupby("annotator")
+        changed = run["task"] != people["task"].transform("first")
+        return pd.DataFrame(
+            {"position": people.cumcount(), "first_block": ~changed.groupby(run["annotator"]).cummax()}
+        )
 
     def jackknife(self, answers: pd.DataFrame) -> Jackknife:
         """For answers to one task. Questions on one image are left out together."""

@@ -52,6 +52,14 @@ class Concordance:
         )
 
 
+def linear_kappa(tables: np.ndarray) -> np.ndarray:
+    """Cohen's weighted κ in which a tie lies halfway between a and b, with every question both ways round."""
+    tables = tables + tables[..., ::-1, ::-1]
+    distance = np.abs(np.subtract.outer(range(3), range(3)))
+    by_chance = ((tables.sum(-1) @ distance) * tables.sum(-2)).sum(-1)
+    return 1 - ratio((tables * distance).sum((-1, -2)) * tables.sum((-1, -2)), by_chance)
+
+
 def averaged(by_couple: np.ndarray, jackknife: Jackknife) -> tuple[Resampled, int]:
     """The mean over the couples that have a value, and how many those are."""
     return jackknife.resampled(defined_mean(by_couple)), int(np.isfinite(by_couple[0]).sum())

@@ -1,6 +1,6 @@
 """Line up two judges' answers: one annotator's with another's, or an annotator's with the truth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -8,7 +8,8 @@ from scipy import sparse
 from analysis.stats.judgments import Judgments
 
 MIN_SHARED = 10
-MAX_COUPLES, MAX_SHARED, MAX_DERIVED = 2500, 1_000_000, 500_000
+# Beyond these, couples and pairs of items are sampled, which bounds time and memory.
+MAX_COUPLES, MAX_COUPLE_POINTS, MAX_SHARED, MAX_DERIVED = 2500, 30_000, 1_000_000, 300_000
 
 
 @dataclass(frozen=True)
@@ -30,19 +31,26 @@ class Pairing:
     def couples(self) -> int:
         return len(self.members)
 
+    def pooled(self) -> "Pairing":
+        """All the terms as one couple's, for designs in which no real couple has enough."""
+        return replace(self, couple=np.zeros_like(self.couple), members=self.members[:1])
 
-def between_annotators(judgments: Judgments, seed: int = 0) -> Pairing:
-    """Every two annotators who share enough questions."""
+
+def between_annotators(judgments: Judgments, seed: int = 0, *, pooling: bool = False) -> Pairing:
+    """Every two annotators who share enough questions; or, for `pooling`, who share any comparison."""
+    fewest = MIN_SHARED if not pooling else 1 if judgments.compared else 2
     place = (judgments.annotator, judgments.question)
     # One more than each answer's index, since a sparse matrix cannot hold a zero.
     index = sparse.csr_array((np.arange(len(judgments.value)) + 1, place))
     gave = (index > 0).astype(np.int64)
-    busy = np.flatnonzero(gave.sum(1) >= MIN_SHARED)
+    busy = np.flatnonzero(gave.sum(1) >= fewest)
     shared = sparse.triu(gave[busy] @ gave[busy].T, 1).tocoo()
-    enough = shared.data >= MIN_SHARED
+    enough = shared.data >= fewest
     members = np.column_stack([busy[shared.row[enough]], busy[shared.col[enough]]])
     order = np.lexsort(members.T[::-1])
-    limit = min(MAX_COUPLES, max(int(MAX_SHARED / shared.data[enough].mean()), 45)) if enough.any() else 0
+    limit = max(int(MAX_SHARED / shared.data[enough].mean()), 45) if enough.any() else 0
+    if not pooling:
+        limit = min(limit, MAX_COUPLES, max(MAX_COUPLE_POINTS // len(judgments.points), 435))
     note = ""
     if len(members) > limit:
         note = f"on a seeded sample of {limit:,} of the {len(members):,} pairs of annotators"
@@ -57,12 +65,12 @@ def between_annotators(judgments: Judgments, seed: int = 0) -> Pairing:
     return Pairing(couple, values[first], values[second], (first, second), truth, members, note)
 
 
-def with_truth(judgments: Judgments) -> Pairing:
+def with_truth(judgments: Judgments, fewest: int = MIN_SHARED) -> Pairing:
     """Each annotator who answered enough questions whose truth is known. The second value is the truth's."""
     truth = judgments.truth[judgments.question]
     known = np.isfinite(truth)
     counts = np.bincount(judgments.annotator, known)
-    rows = np.flatnonzero(known & (counts[judgments.annotator] >= MIN_SHARED))
+    rows = np.flatnonzero(known & (counts[judgments.annotator] >= fewest))
     rows = rows[np.lexsort((judgments.question[rows], judgments.annotator[rows]))]
     members, couple = np.unique(judgments.annotator[rows], return_inverse=True)
     second = np.sign(truth[rows]) if judgments.compared else truth[rows]
@@ -73,7 +81,7 @@ def as_comparisons(ratings: Pairing, seed: int = 0) -> Pairing:
     """Turn each couple's ratings into comparisons of every two items, the earlier in the file as `a`."""
     sizes = np.bincount(ratings.couple, minlength=ratings.couples)
     starts, pairs = np.cumsum(sizes) - sizes, sizes * (sizes - 1) // 2
-    quota = MAX_DERIVED if pairs.sum() <= MAX_DERIVED else max(MAX_DERIVED // ratings.couples, 45)
+    quota = MAX_DERIVED if pairs.sum() <= MAX_DERIVED else max(MAX_DERIVED // ratings.couples, 1)
     whole = (pairs <= quota)[ratings.couple]
 
     after = ((starts + sizes)[ratings.couple] - np.arange(len(whole)) - 1) * whole

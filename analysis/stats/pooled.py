@@ -5,7 +5,7 @@ from typing import Literal
 import krippendorff
 import numpy as np
 
-from analysis.stats.estimates import ratio
+from analysis.stats.estimates import chance_corrected, ratio
 from analysis.stats.judgments import Judgments, summing
 
 Level = Literal["nominal", "ordinal", "interval"]
@@ -31,7 +31,7 @@ class _Tally:
     """Counts of each value on each question. A column of `keep` says which answers to count."""
 
     def __init__(self, judgments: Judgments) -> None:
-        self.points = judgments.points
+        self.points, self.compared = judgments.points, judgments.compared
         width = len(self.points)
         cells, cell = np.unique(
             judgments.question * width + np.searchsorted(self.points, judgments.value), return_inverse=True
@@ -64,9 +64,22 @@ class _Tally:
             within = ((sizes * squares - (self.by_question @ placed) ** 2) * others).sum(0)
             return 1 - (answers - 1) * ratio(within, answers * (totals * position**2).sum(0))
 
-        return {
+        # Fleiss' κ and Gwet's AC1 give each question the same weight, however many answered it.
+        questions, each = (sizes > 0).sum(0), 1 / np.maximum(sizes, 1)
+        observed = 1 - ratio((differing * each).sum(0), questions)
+        shares = ratio(self.by_point @ (counts * each[self.question]), questions)
+        gwet_chance = ratio((shares * (1 - shares)).sum(0), len(self.points) - 1)
+        figures = {
+            "observed": observed,
+            "fleiss": chance_corrected(observed, (shares**2).sum(0)),
+            "ac1": chance_corrected(observed, gwet_chance),
             "alpha_nominal": 1 - (answers - 1) * ratio(differing.sum(0), answers**2 - (totals**2).sum(0)),
             # The ordinal distance between two points is the gap between their mid-ranks.
             "alpha_ordinal": alpha(totals.cumsum(0) - totals / 2),
             "alpha_interval": alpha(self.points[:, None].astype(float)),
         }
+        if self.compared:
+            # Nominal α with every question counted both ways round.
+            expected = 4 * answers**2 - ((totals + totals[::-1]) ** 2).sum(0)
+            figures["alpha_order_free"] = 1 - (2 * answers - 1) * ratio(2 * differing.sum(0), expected)
+        return figures

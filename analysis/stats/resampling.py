@@ -4,27 +4,29 @@ A figure is recomputed without each annotator, without each question, and withou
 answers to one question). The first two variances both contain the third, so it is taken off once.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from analysis.stats.estimates import CONFIDENCE, LEVEL, Estimate
 
-Scale = Literal["real", "positive", "proportion", "coefficient"]
+Scale = Literal["real", "positive", "proportion", "coefficient", "reliability"]
 
-# Up to this many answers times groups, every unit is left out singly. Beyond it, seeded groups are.
-_WORK, _FEWEST_GROUPS, _MOST_GROUPS = 3_000_000, 40, 600
+# Units are left out one by one while they are few. Beyond that, seeded groups of them are, and fewer groups as
+# answers times groups passes _WORK.
+_SINGLY, _FEWEST_GROUPS, _MOST_GROUPS, _WORK = 250, 30, 100, 1_000_000
 _MASK_CELLS = 2_000_000
 
 
 def group(units: np.ndarray, seed: int, answers: int | None = None) -> np.ndarray:
     """Number the units from 0, merging them at random if there are too many to leave out one by one."""
     distinct, numbers = np.unique(units, return_inverse=True)
-    limit = int(np.clip(_WORK // max(answers or len(units), 1), _FEWEST_GROUPS, _MOST_GROUPS))
-    if len(distinct) <= limit:
+    affordable = max(_WORK // max(answers or len(units), 1), _FEWEST_GROUPS)
+    limit = min(affordable, _MOST_GROUPS)
+    if len(distinct) <= min(affordable, _SINGLY):
         return numbers.reshape(units.shape)
     return (np.random.default_rng(seed).permutation(len(distinct)) % limit)[numbers].reshape(units.shape)
 
@@ -68,7 +70,7 @@ class Resampled:
     def p_value(self) -> float | None:
         """Two-sided, against zero."""
         error, freedom = self.spread()
-        return float(2 * stats.t.sf(abs(self.value) / error, freedom)) if error > 0 else None
+        return float(2 * special.stdtr(freedom, -abs(self.value) / error)) if error > 0 else None
 
     def estimate(self, n: int, of: str, scale: Scale = "real", *, undefined: str = "") -> Estimate:
         """`undefined` is the reason to give if the value does not exist."""
@@ -77,12 +79,12 @@ class Resampled:
         error, freedom = self.spread()
         if np.isnan(error):
             return Estimate(self.value, n, of, reason="too few answers for an interval")
-        bounded = scale in ("proportion", "coefficient")
+        bounded = scale not in ("real", "positive")
         if bounded and (error == 0 or self.value > 1 - 1e-9):
             return self._at_the_edge(n, of, scale)
         if error == 0:
             return Estimate(self.value, n, of, reason="it does not vary, so it has no interval")
-        reach = stats.t.ppf((1 + CONFIDENCE) / 2, freedom) * error
+        reach = float(special.stdtrit(freedom, (1 + CONFIDENCE) / 2)) * error
         result = Estimate(self.value, n, of, _interval(self.value, reach, scale))
         if self.annotators and not _variance(np.array([*self.annotators.values()])):
             return result.noting(
@@ -115,6 +117,9 @@ def _interval(value: float, reach: float, scale: Scale) -> tuple[float, float]:
     if scale == "coefficient" and abs(value) < 1:
         centre, reach = np.arctanh(value), reach / (1 - value**2)
         return float(np.tanh(centre - reach)), float(np.tanh(centre + reach))
+    if scale == "reliability":
+        low, high = _interval(1 - value, reach, "positive")
+        return 1 - high, 1 - low
     if scale == "positive" and value > 0:
         factor = float(np.exp(min(reach / value, 50)))
         return value / factor, value * factor
@@ -143,6 +148,7 @@ class Jackknife:
         self._sizes = [size for size, side in zip(sizes, sides, strict=True) if side is not None]
         self._ends = np.cumsum(sizes)
         self.rows = 1 + int(self._ends[-1])
+        self.resamples_annotators = sizes[0] > 1
 
     def sums(
         self,
@@ -180,3 +186,15 @@ class Jackknife:
         people, questions, cells = np.split(values[1:] - values[0], self._ends[:2])
         by_group = dict(zip(self._annotator_groups, people.tolist(), strict=True))
         return Resampled(float(values[0]), by_group, (questions,), (cells,))
+
+    def over_questions(self, values: np.ndarray, counts: np.ndarray | None = None) -> Resampled:
+        """For a figure about given annotators. `counts`, by row, shows which questions it rests on."""
+        rows = slice(1 + self._ends[0], 1 + self._ends[1])
+        shifts = values[rows] - values[0]
+        return Resampled(
+            float(values[0]), {}, (shifts if counts is None else shifts[counts[rows] < counts[0] - 1e-9],), ()
+        )
+
+    def each_row(self, figures: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Call `figures` on `masks`. It returns a column for each of theirs, and those become the rows."""
+        return np.concatenate([figures(keep).T for keep in self.masks()])

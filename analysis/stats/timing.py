@@ -1,6 +1,6 @@
 """Whether comparing is quicker than rating. The unit is the annotator, not the answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import stats
@@ -10,20 +10,26 @@ from analysis.stats.resampling import Jackknife, Resampled
 
 
 @dataclass(frozen=True)
-class TimeTest:
+class MeanTest:
     annotators: int
-    seconds_saved: float | None = None
+    mean: float | None = None
     ci95: tuple[float, float] | None = None
     t: float | None = None
     p_two_sided: float | None = None
     wilcoxon_p_two_sided: float | None = None
-    cohen_dz: float | None = None
+    #: Of the differences, or within the groups.
+    sd: float | None = None
     #: Why the figures that are None have no value.
     reason: str = ""
 
     @property
     def significant(self) -> bool:
         return self.p_two_sided is not None and self.p_two_sided < LEVEL
+
+    @property
+    def effect_size(self) -> float | None:
+        """Cohen's dz for differences, and his d for two groups."""
+        return self.mean / self.sd if self.mean is not None and self.sd else None
 
 
 def mean_seconds(annotator: np.ndarray, seconds: np.ndarray, jackknife: Jackknife) -> Resampled:
@@ -33,22 +39,36 @@ def mean_seconds(annotator: np.ndarray, seconds: np.ndarray, jackknife: Jackknif
     return jackknife.resampled(defined_mean(means))
 
 
-def paired_time_test(rating: np.ndarray, comparing: np.ndarray) -> TimeTest:
-    """Student's paired t and Wilcoxon's signed ranks, on each annotator's mean time in the two tasks."""
+def paired_test(differences: np.ndarray) -> MeanTest:
+    """Student's t and Wilcoxon's signed ranks, on one difference from each annotator."""
     # Rounding restores the ties that subtracting floats breaks, on which Wilcoxon's p depends.
-    saved = np.round(rating - comparing, 9)
-    if len(saved) < 2:
-        return TimeTest(len(saved), reason="fewer than two annotators were timed on both tasks")
-    if np.ptp(saved) == 0:
-        return TimeTest(len(saved), float(saved[0]), reason="every annotator saved exactly the same time")
-    test = stats.ttest_1samp(saved, 0)
+    differences = np.round(differences, 9)
+    if len(differences) < 2:
+        return MeanTest(len(differences), reason="it needs two annotators or more")
+    if np.ptp(differences) == 0:
+        return MeanTest(len(differences), float(differences[0]), reason="it is the same for every annotator")
+    result = _from_scipy(stats.ttest_1samp(differences, 0), len(differences), differences.mean())
+    return replace(
+        result,
+        wilcoxon_p_two_sided=float(stats.wilcoxon(differences).pvalue),
+        sd=float(differences.std(ddof=1)),
+    )
+
+
+def two_group_test(first: np.ndarray, second: np.ndarray) -> MeanTest:
+    """Welch's t, on one value from each annotator."""
+    count = len(first) + len(second)
+    if min(len(first), len(second)) < 2:
+        return MeanTest(count, reason="it needs two annotators or more in each group")
+    gap = float(first.mean() - second.mean())
+    if min(np.ptp(first), np.ptp(second)) < 1e-9:
+        return MeanTest(count, gap, reason="the annotators in one group do not vary")
+    sd = np.sqrt((first.var() * len(first) + second.var() * len(second)) / (count - 2))
+    return replace(_from_scipy(stats.ttest_ind(first, second, equal_var=False), count, gap), sd=float(sd))
+
+
+def _from_scipy(test: "stats._result_classes.TtestResult", annotators: int, mean: float) -> MeanTest:
     low, high = test.confidence_interval(CONFIDENCE)
-    return TimeTest(
-        annotators=len(saved),
-        seconds_saved=float(saved.mean()),
-        ci95=(float(low), float(high)),
-        t=float(test.statistic),
-        p_two_sided=float(test.pvalue),
-        wilcoxon_p_two_sided=float(stats.wilcoxon(saved).pvalue),
-        cohen_dz=float(saved.mean() / saved.std(ddof=1)),
+    return MeanTest(
+        annotators, float(mean), (float(low), float(high)), float(test.statistic), float(test.pvalue)
     )

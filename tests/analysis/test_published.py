@@ -24,7 +24,7 @@ def check_rating_study(report, shared):
             assert (figure["value"] if isinstance(figure, dict) else figure) == pytest.approx(
                 expected, abs=1e-4
             ), path
-    assert checked == 38
+    assert checked == 60
 
 
 def test_the_rating_study_from_its_file(shared):

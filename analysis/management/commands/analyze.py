@@ -4,8 +4,8 @@ from typing import Any
 
 from analysis.management.output import ReportCommand
 from analysis.report.assembly import build_report
-from annotation.files.answers import ROLES, read_answers
 from annotation.files.tables import parse_roles
+from annotation.files.wide import ROLES, read_long_or_wide
 from annotation.management.arguments import add_table_arguments
 from annotation.plan import parse_scale
 from jobs.errors import UserError
@@ -19,12 +19,17 @@ class Command(ReportCommand):
         parser.add_argument(
             "--scale", help="such as 1-5 (default: the file's, else the range of its ratings)"
         )
+        parser.add_argument(
+            "--people", default="", help="in a wide table, the columns that are each one person"
+        )
         super().add_arguments(parser)
 
     def handle(self, *args: Any, file: Path, scale: str | None, output: Path | None, **options: Any) -> None:
         if output and output.resolve() == file.resolve():
             raise UserError("The report would overwrite the answers. Choose another --output.")
-        answers = read_answers(file, parse_roles(options["column"], ROLES)).answers
-        points = parse_scale(scale) if scale else None
-        report = build_report(file.name, answers, criterion=options["criterion"], scale=points)
+        people = [name for name in options["people"].split(",") if name.strip()]
+        answers = read_long_or_wide(file, parse_roles(options["column"], ROLES), people)
+        report = build_report(
+            file.name, answers, self.options(options, parse_scale(scale) if scale else None)
+        )
         self.deliver(report, options["format"], output)

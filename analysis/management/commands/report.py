@@ -13,5 +13,7 @@ class Command(ReportCommand):
         parser.add_argument("slug")
         super().add_arguments(parser)
 
-    def handle(self, *args: Any, slug: str, criterion: str | None, **options: Any) -> None:
-        self.deliver(study_report(find_study(slug), criterion), options["format"], options["output"])
+    def handle(self, *args: Any, slug: str, **options: Any) -> None:
+        self.deliver(
+            study_report(find_study(slug), self.options(options)), options["format"], options["output"]
+        )

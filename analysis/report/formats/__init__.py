@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from analysis.report.assembly import Report
 from analysis.report.formats.html import write_html
 from analysis.report.formats.json import write_json
+from analysis.report.formats.latex import write_latex
+from analysis.report.formats.markdown import write_markdown
+from analysis.report.formats.xlsx import write_xlsx
 
 
 @dataclass(frozen=True)
@@ -19,4 +22,9 @@ class Format:
 FORMATS = {
     "html": Format(write_html, ".html", "text/html; charset=utf-8", "HTML"),
     "json": Format(write_json, ".json", "application/json", "JSON"),
+    "md": Format(write_markdown, ".md", "text/markdown; charset=utf-8", "Markdown"),
+    "latex": Format(write_latex, ".tex", "application/x-tex", "LaTeX"),
+    "xlsx": Format(
+        write_xlsx, ".xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", "Excel"
+    ),
 }

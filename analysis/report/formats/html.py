@@ -10,7 +10,7 @@ from analysis.report.layout import sections
 
 def report_body(report: Report) -> SafeString:
     """What the app's page and the standalone file share."""
-    return render_to_string("analysis/body.html", {"sections": sections(report.figures)})
+    return render_to_string("analysis/body.html", {"sections": sections(report)})
 
 
 def write_html(report: Report) -> bytes:

@@ -1,6 +1,9 @@
+from django.urls import reverse
+
 from annotation.studies import current_invitation
 from captionjury.accounts import reset_admin
 from captionjury.demo.photographs import add_photograph_study
+from captionjury.demo.published import add_published_study
 from captionjury.management.commands import serve
 from learning.scheduling import needs_encoding
 
@@ -16,6 +19,7 @@ class Command(serve.Command):
         ]
         if invitation := current_invitation(study):
             lines.append(f"  Invitation:  {invitation.link}")
+        lines.append(f"  Report:      {address}{reverse('report', args=[add_published_study().slug])}")
         if needs_encoding(study):
             lines.append(f"You can answer at once. Meanwhile a worker fetches the encoder {study.encoder}.")
         return lines

@@ -1,0 +1,40 @@
+"""What a reader must know before trusting the figures."""
+
+from typing import Any
+
+from analysis.report.agreement import TaskFigures
+from analysis.report.evidence import Evidence
+from analysis.report.prose import listed
+from annotation.vocabulary import SIMULATED, TASK_NAMES
+
+# The smallest studies in which benchmarks/coverage.py finds the intervals sound.
+FEWEST_ANNOTATORS, FEWEST_QUESTIONS = 8, 30
+
+
+def cautions(evidence: Evidence, tasks: dict[str, TaskFigures], boards: dict[str, Any]) -> list[str]:
+    found = []
+    if simulated := int((evidence.answers["annotator_kind"] == SIMULATED).sum()):
+        found.append(f"{simulated:,} of the {len(evidence.answers):,} answers used are simulated.")
+    small = [
+        TASK_NAMES[name].lower()
+        for name, task in tasks.items()
+        if 0 < task.shared < FEWEST_QUESTIONS
+        or (task.people and task.answers["who"].nunique() < FEWEST_ANNOTATORS)
+    ]
+    if small:
+        found.append(
+            f"With fewer than {FEWEST_ANNOTATORS} annotators or {FEWEST_QUESTIONS} shared questions, intervals and "
+            f"tests are rough, and may cover more or less than 95%. That applies to: {listed(small)}."
+        )
+    images = {*evidence.answers["image_a"], *evidence.answers["image_b"]} - {""}
+    if (
+        any(board.get("resampled") == "images" for board in boards.values())
+        and len(images) < FEWEST_QUESTIONS
+    ):
+        found.append(f"The systems were judged on only {len(images)} images, so their intervals are rough.")
+    if evidence.scale_was_inferred:
+        found.append(
+            f"The rating scale was taken to be {evidence.scale[0]} to {evidence.scale[1]}, from the ratings given. "
+            "Gwet's AC1 depends on it: if it was wider, pass --scale."
+        )
+    return found

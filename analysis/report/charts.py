@@ -1,0 +1,110 @@
+"""The report's charts. Each function draws on the axes it is given."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from analysis.drawing import ACCENT, INK, label
+from analysis.report.evidence import Evidence
+from analysis.stats.consensus import question_means
+from annotation.vocabulary import RATING, TASK_NAMES
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_NAMES, MOST_SYSTEMS, MOST_POINTS = 30, 60, 1500
+
+
+def _height(axes: "Axes", inches: float) -> None:
+    axes.figure.figure.set_figheight(inches)
+
+
+def heat_map(couples: list[dict[str, Any]], key: str, axes: "Axes") -> None:
+    partners = Counter(name for couple in couples for name in couple["annotators"])
+    names = sorted(name for name, _ in partners.most_common(MOST_NAMES))
+    place, grid = {name: at for at, name in enumerate(names)}, np.full((len(names),) * 2, np.nan)
+    for couple in couples:
+        one, other = (place.get(name) for name in couple["annotators"])
+        if one is not None and other is not None and couple[key].value is not None:
+            grid[one, other] = grid[other, one] = couple[key].value
+    _height(axes, 5.2 if len(names) > 12 else 3.8)
+    picture = axes.imshow(grid, cmap="RdBu", vmin=-1, vmax=1, interpolation="none")
+    axes.figure.colorbar(picture, ax=axes, shrink=0.8, label="κ")
+    labels = [label(name, 16) for name in names]
+    axes.set_xticks(
+        range(len(names)), labels, rotation=90 if max(map(len, labels)) > 3 or len(names) > 12 else 0
+    )
+    axes.set_yticks(range(len(names)), labels)
+    axes.spines[:].set_visible(False)
+    if len(names) <= 10:
+        for row, column in np.argwhere(np.isfinite(grid)):
+            value = grid[row, column]
+            colour = "white" if abs(value) > 0.55 else INK
+            axes.text(column, row, f"{value:.2f}", ha="center", va="center", color=colour, fontsize=8)
+    if len(partners) > len(names):
+        axes.set_title(f"The {len(names)} of {len(partners):,} annotators with the most partners", fontsize=9)
+
+
+def times(evidence: Evidence, axes: "Axes") -> None:
+    timed = {task: evidence.of(task).dropna(subset="seconds") for task in evidence.tasks[::-1]}
+    timed = {task: answers for task, answers in timed.items() if len(answers)}
+    _height(axes, 1.1 + 0.65 * len(timed))
+    axes.boxplot(
+        [answers["seconds"] for answers in timed.values()],
+        tick_labels=[TASK_NAMES[task].replace(" ", "\n") for task in timed],
+        orientation="horizontal",
+        whis=(5, 95),
+        showfliers=False,
+        widths=0.6,
+        medianprops={"color": INK, "linewidth": 2},
+    )
+    for at, answers in enumerate(timed.values(), 1):
+        medians = _thinned(answers.groupby("who")["seconds"].median().to_numpy(), 150)
+        axes.scatter(
+            medians, at + np.linspace(-0.2, 0.2, len(medians)), s=14, color=ACCENT, alpha=0.6, linewidths=0
+        )
+    axes.set_xlim(left=0)
+    axes.set_xlabel("Seconds. Boxes: quartiles and 5–95% of answers. Dots: annotators' medians.", fontsize=9)
+
+
+def leaderboard(systems: list[dict[str, Any]], unit: str, axes: "Axes") -> None:
+    shown = systems[:MOST_SYSTEMS]
+    _height(axes, 0.9 + max(0.19 * len(shown), min(0.32 * len(shown), 3)))
+    bounded = [(at, *each["ci95"]) for at, each in enumerate(shown) if each["ci95"]]
+    if bounded:
+        axes.hlines(*zip(*bounded, strict=True), color=ACCENT, linewidth=2, alpha=0.55)
+    axes.scatter([each["score"] for each in shown], range(len(shown)), color=ACCENT, s=26, zorder=3)
+    grouped = systems[-1]["group"] > 1
+    names = [label(each["name"], 28) + f" (group {each['group']})" * grouped for each in shown]
+    axes.set_yticks(range(len(shown)), names)
+    axes.set_ylim(len(shown) - 0.5, -0.5)
+    axes.set_xlabel(unit + f" (the first {MOST_SYSTEMS})" * (len(shown) < len(systems)))
+    axes.grid(axis="x", alpha=0.25)
+
+
+def answers_against_truth(evidence: Evidence, task: str, axes: "Axes") -> None:
+    judgments = evidence.judgments(task)
+    truth, means = judgments.truth, question_means(judgments)
+    if task == RATING:
+        _scatter(axes, truth, means, "Truth", "Mean rating")
+    else:
+        share = (np.where(truth < 0, -means, means) + 1) / 2
+        _scatter(axes, np.abs(truth), share, "Gap in truth", "Share who chose the better item")
+        axes.set_ylim(-0.04, 1.04)
+
+
+def scores_against_truth(scores: np.ndarray, axes: "Axes") -> None:
+    _scatter(axes, scores[1], scores[0], "Truth", "Score")
+
+
+def _scatter(axes: "Axes", x: np.ndarray, y: np.ndarray, x_label: str, y_label: str) -> None:
+    known = np.flatnonzero(np.isfinite(x))
+    shown = _thinned(known, MOST_POINTS)
+    axes.scatter(x[shown], y[shown], s=26 if len(shown) < 100 else 9, color=ACCENT, alpha=0.5, linewidths=0)
+    sample = f" (one point in {round(len(known) / len(shown))})" * (len(shown) < len(known))
+    axes.set(xlabel=x_label + sample, ylabel=y_label)
+
+
+def _thinned(values: np.ndarray, most: int) -> np.ndarray:
+    return values[:: -(-len(values) // most)]

@@ -1,0 +1,127 @@
+"""Bradley and Terry's (1952) strengths, by maximum likelihood, with a tie as half a win each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.special import expit, log_expit
+
+from analysis.stats.judgments import summing
+from analysis.stats.resampling import Jackknife
+
+#: Of the Gaussian prior that stands in where the likelihood has no finite maximum.
+PRIOR_SD = 3.0
+_STEPS_PER_ROW = 4
+
+
+@dataclass(frozen=True)
+class Strengths:
+    #: Natural logs, by jackknife row and system. Each group of systems is centred on its own.
+    scores: np.ndarray
+    #: By jackknife row: the log odds that one unit of the covariate adds.
+    slope: np.ndarray | None
+    #: Systems in different groups were never compared, even through others.
+    group: np.ndarray
+    used_prior: bool
+
+
+class Confounded(Exception):
+    """The covariate says nothing that the systems do not."""
+
+
+def bradley_terry(
+    first: np.ndarray,
+    second: np.ndarray,
+    outcome: np.ndarray,
+    jackknife: Jackknife,
+    covariate: np.ndarray | None = None,
+) -> Strengths:
+    """Systems are numbered from 0. `outcome` is 1, 0 or -1 as the first wins, ties or loses."""
+    count = int(max(first.max(), second.max())) + 1
+    winner = np.concatenate([first[outcome >= 0], second[outcome <= 0]])
+    loser = np.concatenate([second[outcome >= 0], first[outcome <= 0]])
+    beats = sparse.coo_array((np.ones(len(winner)), (winner, loser)), shape=(count, count))
+    groups, group = connected_components(beats, connection="weak")
+    # The maximum is finite just when every system beats every other of its group through some chain.
+    used_prior = connected_components(beats, connection="strong")[0] > groups
+
+    # Answers that agree in systems and covariate are one term of the likelihood.
+    levels, level = np.unique(np.zeros(len(first)) if covariate is None else covariate, return_inverse=True)
+    _, example, term = np.unique(
+        (level * count + first) * count + second, return_index=True, return_inverse=True
+    )
+    design = (summing(first[example], count) - summing(second[example], count)).T
+    if covariate is not None:
+        design = sparse.hstack([design, levels[level[example]][:, None]])
+    model = _Logistic(sparse.csr_array(design), np.pad(group[:, None] == group, (0, design.shape[1] - count)))
+    if covariate is not None and not model.identified:
+        raise Confounded
+    by_term, won = summing(term), (outcome + 1) / 2
+    best = model.maximise(by_term @ won, by_term.sum(1), used_prior)
+    if not used_prior and np.abs(model.design @ best).max() > 20:
+        used_prior = True
+        best = model.maximise(by_term @ won, by_term.sum(1), used_prior)
+
+    # Leaving a little out moves the maximum a little, so the whole data's curvature serves every row.
+    inverse = np.linalg.inv(model.curvature(best, by_term.sum(1)))
+
+    def refit(keep: np.ndarray) -> np.ndarray:
+        wins, games = by_term @ (keep * won[:, None]), by_term @ keep
+        values = np.repeat(best[:, None], keep.shape[1], axis=1)
+        for _ in range(_STEPS_PER_ROW):
+            values += inverse @ model.slope(values, wins, games)
+        return values
+
+    rows = jackknife.each_row(refit)
+    return Strengths(rows[:, :count], None if covariate is None else rows[:, count], group, bool(used_prior))
+
+
+class _Logistic:
+    def __init__(self, design: sparse.csr_array, centring: np.ndarray) -> None:
+        """A penalty on each group's sum settles its centre, and changes no difference."""
+        self.design, self.transposed = design, design.T.tocsr()
+        self.centring = self.penalty = centring.astype(float)
+
+    @property
+    def identified(self) -> bool:
+        spectrum = np.linalg.eigvalsh((self.transposed @ self.design).toarray() + self.centring)
+        return bool(spectrum[0] > 1e-9 * spectrum[-1])
+
+    def slope(self, values: np.ndarray, wins: np.ndarray, games: np.ndarray) -> np.ndarray:
+        return self.transposed @ (wins - games * expit(self.design @ values)) - self.penalty @ values
+
+    def curvature(self, values: np.ndarray, games: np.ndarray) -> np.ndarray:
+        chance = expit(self.design @ values)
+        weights = games * chance * (1 - chance) + 1e-12
+        return (self.transposed @ self.design.multiply(weights[:, None])).toarray() + self.penalty
+
+    def maximise(self, wins: np.ndarray, games: np.ndarray, prior: bool) -> np.ndarray:
+        """Newton's method, halving any step that overshoots."""
+        self.penalty = self.centring + prior * np.eye(len(self.centring)) / PRIOR_SD**2
+
+        def height(values: np.ndarray) -> float:
+            odds = self.design @ values
+            return (
+                wins @ log_expit(odds)
+                + (games - wins) @ log_expit(-odds)
+                - values @ self.penalty @ values / 2
+            )
+
+        values = np.zeros(len(self.penalty))
+        for _ in range(60):
+            step = np.linalg.solve(self.curvature(values, games), self.slope(values, wins, games))
+            while height(values + step) < height(values) - 1e-7:
+                step /= 2
+            values += step
+            if np.abs(step).max() < 1e-11:
+                break
+        return values
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Holm's (1979) adjusted p-values."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return adjusted

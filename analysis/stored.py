@@ -1,0 +1,79 @@
+"""A long report is written by a job, in every format at once, and kept until a newer one replaces it."""
+
+import hashlib
+import secrets
+from contextlib import suppress
+from datetime import timedelta
+
+from django.conf import settings
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.utils import timezone
+
+from analysis.apps import REPORT
+from analysis.models import StoredReport
+from analysis.report.assembly import Options, study_report
+from analysis.report.formats import FORMATS
+from analysis.report.formats.html import report_body
+from annotation.models import Study
+from jobs.models import Job
+from jobs.queueing import enqueue
+from jobs.running import Run
+
+#: Up to this many answers, a page writes its report while the researcher waits.
+SHORT = 3000
+BODY = "body"
+_RETRY_AFTER = timedelta(minutes=1)
+
+
+def is_long(study: Study) -> bool:
+    return study.revision > SHORT
+
+
+def stored_report(study: Study, criterion: str) -> tuple[StoredReport | None, Job | None]:
+    """The latest report that is stored, and the job for a newer one if the study has moved on."""
+    stored = study.reports.filter(criterion=criterion).order_by("pk").last()
+    if stored and stored.stamp == _stamp(study):
+        return stored, None
+    key = f"report:{study.pk}:{hashlib.sha256(criterion.encode()).hexdigest()[:16]}"
+    failures = Job.objects.filter(subject=study.subject, key=key, state=Job.State.FAILED)
+    job = failures.filter(finished_at__gt=timezone.now() - _RETRY_AFTER).last() or enqueue(
+        REPORT,
+        f"Report on {study.slug}",
+        subject=study.subject,
+        key=key,
+        study_id=study.pk,
+        criterion=criterion,
+    )
+    return stored, job
+
+
+def read_stored(report: StoredReport, name: str) -> bytes:
+    with default_storage.open(f"{report.prefix}.{name}") as file:
+        return file.read()
+
+
+def run_report(run: Run, study_id: int, criterion: str) -> str:
+    study = Study.objects.get(pk=study_id)
+    run.progress(0, "Working out the figures")
+    report = study_report(study, Options(criterion=criterion or None))
+    prefix = f"reports/{study.pk}/{secrets.token_hex(8)}"
+    writers = {BODY: lambda each: report_body(each).encode()} | {
+        name: each.write for name, each in FORMATS.items()
+    }
+    for done, (name, write) in enumerate(writers.items()):
+        run.progress(0.4 + 0.6 * done / len(writers), "Writing the files")
+        default_storage.save(f"{prefix}.{name}", ContentFile(write(report)))
+    run.check()
+    StoredReport.objects.create(study=study, criterion=criterion, stamp=_stamp(study), prefix=prefix)
+    # The one before stays, since a page may be reading it at this moment.
+    for old in study.reports.filter(criterion=criterion).order_by("-pk")[2:]:
+        old.delete()
+        for name in writers:
+            with suppress(OSError):
+                default_storage.delete(f"{old.prefix}.{name}")
+    return f"Reported on {report.figures['answers']['used']:,} answers."
+
+
+def _stamp(study: Study) -> str:
+    return f"{settings.VERSION}/{study.revision}/{study.items_revision}"

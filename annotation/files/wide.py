@@ -1,0 +1,61 @@
+"""A wide table of ratings: a row for each item, and a column for each rating or each person."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from annotation import vocabulary as words
+from annotation.files import answers, items
+from annotation.files.answers import AnswerRow
+from annotation.files.tables import Table, normal_name, read_table
+from jobs.errors import UserError
+
+ROLES = tuple(dict.fromkeys((*answers.ROLES, *items.ROLES)))
+_PERSON = re.compile(r"(annotator|rater|judge|coder)_?\d+")
+
+
+def read_long_or_wide(path: Path, roles: Mapping[str, str], people: Sequence[str] = ()) -> list[AnswerRow]:
+    """`people` names the columns that are each one person's ratings."""
+    table = read_table(path, {*answers.KNOWN, *ROLES, *map(normal_name, people)}, roles)
+    columns = [normal_name(name) for name in people] or [
+        name for name in table.columns if _PERSON.fullmatch(name)
+    ]
+    if people or "answer" not in table.columns:
+        if columns:
+            return _ratings(table, _people(table, columns), words.PERSON)
+        if numbered := items.rating_columns(table):
+            return _ratings(table, numbered, words.UNATTRIBUTED)
+    if not {"answer", "winner", "is_a_selected"} & set(table.columns):
+        raise UserError(
+            f"{table.source} has no 'answer' column. Its columns are: {', '.join(table.headers)[:300]}. Use "
+            "--column answer=NAME, or for a table with a column for each person, --people NAME,NAME."
+        )
+    return answers.parse_answers(table).answers
+
+
+def _people(table: Table, columns: Sequence[str]) -> dict[str, str]:
+    if unknown := [name for name in columns if name not in table.columns]:
+        raise UserError(
+            f"{table.source} has no column {unknown[0]!r}. It has: {', '.join(table.headers)[:300]}."
+        )
+    return {table.headers[table.columns[name]]: name for name in columns}
+
+
+def _ratings(table: Table, columns: Mapping[str, str], kind: str) -> list[AnswerRow]:
+    rows, lines = [], dict[str, int]()
+    for row in table.rows:
+        code = row.name("id", limit=300) or f"row {row.line}"
+        if lines.setdefault(code, row.line) != row.line:
+            raise row.error(f"the id {code!r} is on row {lines[code]} too.")
+        if any(role in table.columns and not row.text(role) for role in ("image", "caption")):
+            # Such as a row of totals, which would pass for one more item.
+            raise row.error("it has ratings but no image or no caption.")
+        item = AnswerRow("", words.RATING, code, "", 0, annotator_kind=kind)._replace(
+            criterion=row.name("criterion", limit=40) or words.DEFAULT_CRITERION,
+            truth_a=row.number("truth"),
+            system_a=row.name("system"),
+            image_a=row.text("image"),
+        )
+        ratings = items.read_ratings(row, columns)
+        rows += [item._replace(annotator=name, answer=rating) for name, rating in ratings.items()]
+    return rows
