@@ -39,7 +39,7 @@ def svg_address(draw: Callable[["Axes"], None]) -> str:
     with _drawing, rc_context(_STYLE), warnings.catch_warnings():
         # The browser sets the text, in fonts that may have what matplotlib's lack.
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=(6, 3), layout="constrained")
+        figure = Figure(figsize=(6, 3), layout="tight")
         draw(figure.subplots())
         figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()

@@ -1,5 +1,7 @@
 """The `captionjury` command: Django's, with the data folder made and migrated on first use."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -14,6 +16,7 @@ from captionjury.home import home, make_home
 
 STORES_NOTHING = {"analyze", "check", "help", "makemigrations"}
 MIGRATES_ITSELF = {"migrate", "showmigrations", "sqlmigrate"}
+READS_A_TABLE_AND_EXITS = {"analyze", "report"}
 _MIGRATION_LOCK = 0xCA9710
 
 
@@ -23,6 +26,10 @@ def main() -> None:
     if command in ("--version", "version"):
         print(__version__)
         return
+    if command in READS_A_TABLE_AND_EXITS:
+        # A large table is millions of small objects with no cycles, and looking for some takes seconds.
+        gc.disable()
+        atexit.register(gc.freeze)
     needs_data = command not in STORES_NOTHING and not {"-h", "--help"} & set(sys.argv)
     try:
         if needs_data:

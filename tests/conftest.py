@@ -2,11 +2,14 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 from tests.installation import Installation
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=15, database=None)
+# A failing case is not shrunk, since that would take minutes of reports.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=15, database=None, phases=[Phase.generate]
+)
 settings.load_profile("seeded")
 
 SHARED = Path(os.environ.get("CAPTIONJURY_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
@@ -44,3 +47,9 @@ def write(tmp_path):
 def installation(tmp_path):
     with Installation(tmp_path) as installation:
         yield installation
+
+
+@pytest.fixture(autouse=True)
+def no_heartbeat(monkeypatch):
+    """Its thread would wait on the transaction that wraps a test. Workers in processes of their own keep it."""
+    monkeypatch.setattr("jobs.running.HEARTBEAT_SECONDS", 3600)

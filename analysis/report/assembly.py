@@ -1,7 +1,9 @@
 """One report object, from a study or from a file. Every format is written from it."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -57,10 +59,20 @@ def study_report(study: Study, options: Options) -> Report:
 def build_report(title: str, rows: Sequence[AnswerRow], options: Options, plan: Plan | None = None) -> Report:
     evidence = gather(rows, criterion=options.criterion, scale=options.scale, seed=options.seed)
     answers = evidence.answers
-    tasks = {task: TaskFigures(evidence, task) for task in evidence.tasks}
-    sides = {task: Side(each) for task, each in tasks.items()}
-    beside_ratings = [task for task in tasks if task != RATING and RATING in tasks]
-    boards = leaderboards(evidence)
+    beside_ratings = [task for task in evidence.tasks if task != RATING and RATING in evidence.tasks]
+    # These parts share nothing that changes, and spend most of their time in numpy, outside the interpreter.
+    with ThreadPoolExecutor(1) as aside:
+        boards, checks = aside.submit(leaderboards, evidence), aside.submit(quality, evidence)
+        times = aside.map(
+            partial(time_hypothesis, evidence, smallest_seconds=options.smallest_seconds), beside_ratings
+        )
+        tasks = {task: TaskFigures(evidence, task) for task in evidence.tasks}
+        agreement = {task: each.figures() for task, each in tasks.items()}
+        sides = {task: Side(each) for task, each in tasks.items()}
+        reliability = {
+            task: reliability_hypothesis(sides[RATING], sides[task], options.smallest_kappa)
+            for task in beside_ratings
+        }
     figures = {
         "software": f"Caption Jury {settings.VERSION}",
         "seed": evidence.seed,
@@ -73,17 +85,12 @@ def build_report(title: str, rows: Sequence[AnswerRow], options: Options, plan: 
             "by_origin": dict(sorted(answers["origin"].value_counts().items())),
             "left_out": evidence.left_out,
         },
-        "cautions": cautions(evidence, tasks, boards),
-        "tasks": {task: each.figures() for task, each in tasks.items()},
-        "time_hypothesis": {
-            task: time_hypothesis(evidence, task, options.smallest_seconds) for task in beside_ratings
-        },
-        "reliability_hypothesis": {
-            task: reliability_hypothesis(sides[RATING], sides[task], options.smallest_kappa)
-            for task in beside_ratings
-        },
-        "systems": (boards.get("comparisons") or boards.get("ratings") or {}).get("systems", []),
-        "leaderboards": boards,
-        "quality": quality(evidence),
+        "cautions": cautions(evidence, tasks, boards.result()),
+        "tasks": agreement,
+        "time_hypothesis": dict(zip(beside_ratings, times, strict=True)),
+        "reliability_hypothesis": reliability,
+        "systems": next(iter(boards.result().values()), {}).get("systems", []),
+        "leaderboards": boards.result(),
+        "quality": checks.result(),
     }
     return Report(title, figures | {"methods": methods(evidence, figures, plan)}, evidence)

@@ -5,10 +5,10 @@ from typing import Any
 from analysis.report.agreement import TaskFigures
 from analysis.report.evidence import Evidence
 from analysis.report.prose import listed
-from annotation.vocabulary import SIMULATED, TASK_NAMES
+from annotation.vocabulary import RATING, SIMULATED, TASK_NAMES
 
 # The smallest studies in which benchmarks/coverage.py finds the intervals sound.
-FEWEST_ANNOTATORS, FEWEST_QUESTIONS = 8, 30
+FEWEST_ANNOTATORS, FEWEST_QUESTIONS, FEWEST_ITEMS = 8, 30, 7
 
 
 def cautions(evidence: Evidence, tasks: dict[str, TaskFigures], boards: dict[str, Any]) -> list[str]:
@@ -32,6 +32,11 @@ def cautions(evidence: Evidence, tasks: dict[str, TaskFigures], boards: dict[str
         and len(images) < FEWEST_QUESTIONS
     ):
         found.append(f"The systems were judged on only {len(images)} images, so their intervals are rough.")
+    rated = evidence.answers[(evidence.answers["task"] == RATING) & (evidence.answers["system_a"] != "")]
+    if (rated.groupby("system_a")["key"].nunique() < FEWEST_ITEMS).any():
+        found.append(
+            f"A system has fewer than {FEWEST_ITEMS} rated items, so its interval may be too narrow."
+        )
     if evidence.scale_was_inferred:
         found.append(
             f"The rating scale was taken to be {evidence.scale[0]} to {evidence.scale[1]}, from the ratings given. "

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from jobs.errors import UserError
 # With fewer images than this, an interval over images would say nothing, so questions are resampled.
 FEWEST_IMAGES = 5
 NOT_PEOPLE = "the columns of ratings are not people"
-_VALUES = {word: value for value, word in words.OUTCOME_WORDS.items()}
+_VALUES: dict[object, int] = {word: value for value, word in words.OUTCOME_WORDS.items()}
 _NUMBERS = ("seconds", "truth_a", "truth_b", "length_a", "length_b")
 
 
@@ -26,7 +26,8 @@ _NUMBERS = ("seconds", "truth_a", "truth_b", "length_a", "length_b")
 class Evidence:
     """The answers that count, on one criterion.
 
-    `answers` has the file's columns, and: `value`; `who`, a number into `names`; `group`, the annotator's
+    `answers` has the file's columns, and: `value`; `key`, a number for the task and items; `picture_a` and
+    `picture_b`, a number for each image or -1; `who`, a number into `names`; `group`, the annotator's
     jackknife group; `question`, numbered in file order; `flipped`, if a and b are the other way round from
     the question's first row; and `again`, if this annotator had answered this question before.
     """
@@ -70,8 +71,8 @@ class Evidence:
 
     def jackknife(self, answers: pd.DataFrame) -> Jackknife:
         """For answers to one task. Questions on one image are left out together."""
-        images = answers["image_a"]
-        by_image = (answers["task"] != words.CROSS_PAIR).all() and (images != "").all()
+        images = answers["picture_a"]
+        by_image = answers["task"].iloc[0] != words.CROSS_PAIR and (images >= 0).all()
         units = images if by_image and images.nunique() >= FEWEST_IMAGES else answers["key"]
         people = answers["group"].to_numpy() if are_people(answers) else None
         return Jackknife(people, pd.factorize(units, sort=True)[0], self.seed)
@@ -91,7 +92,7 @@ class Evidence:
 
 
 def are_people(answers: pd.DataFrame) -> bool:
-    return not (answers["annotator_kind"] == words.UNATTRIBUTED).any()
+    return words.UNATTRIBUTED not in answers["annotator_kind"].unique()
 
 
 def gather(
@@ -124,7 +125,7 @@ def gather(
 
 def _objections(rows: Sequence[AnswerRow]) -> list[str]:
     for purpose in (Purpose.EVIDENCE, Purpose.EARLIER_EVIDENCE):
-        objection = purpose.value.objection
+        objection = cache(purpose.value.objection)
         found = [objection(row.origin, row.annotator_kind, row.excluded) for row in rows]
         if any(row.task == words.RATING and not reason for row, reason in zip(rows, found, strict=True)):
             break
@@ -132,23 +133,30 @@ def _objections(rows: Sequence[AnswerRow]) -> list[str]:
 
 
 def _frame(rows: Sequence[AnswerRow]) -> pd.DataFrame:
-    frame = pd.DataFrame(rows, columns=AnswerRow._fields, dtype=object)
-    frame = frame.astype(dict.fromkeys(_NUMBERS, float))
-    frame["value"] = np.array(
-        [_VALUES[a] if isinstance(a := row.answer, str) else a for row in rows], dtype=float
+    given = dict.fromkeys(AnswerRow._fields, ()) | dict(
+        zip(AnswerRow._fields, zip(*rows, strict=True), strict=False)
     )
-    keys = ["\0".join([row.task, *sorted([row.item_a, row.item_b])]) for row in rows]
-    number = {key: at for at, key in enumerate(sorted(set(keys)))}
-    frame["key"] = np.array([number[key] for key in keys], dtype=int)
+    columns = {name: np.fromiter(cells, object, len(cells)) for name, cells in given.items()}
+    columns |= {name: columns[name].astype(float) for name in _NUMBERS}
+    columns["value"] = np.array([_VALUES.get(answer, answer) for answer in columns["answer"]], dtype=float)
+
+    def both_sides(name: str) -> np.ndarray:
+        return np.concatenate([columns[f"{name}_a"], columns[f"{name}_b"]])
+
+    item, names = pd.factorize(both_sides("item"), sort=True)
     # A fact about an item may be written on only some of its rows.
     for fact, blank in (("truth", np.nan), ("length", np.nan), ("system", ""), ("image", "")):
-        items, facts = (pd.concat([frame[f"{name}_a"], frame[f"{name}_b"]]) for name in ("item", fact))
-        given = (facts.notna() & (facts != "")).to_numpy()
-        known = dict(zip(items[given], facts[given], strict=True))
-        for side in "ab":
-            filled = [known.get(item, blank) for item in frame[f"item_{side}"].tolist()]
-            frame[f"{fact}_{side}"] = pd.Series(filled, index=frame.index, dtype=facts.dtype)
-    return frame
+        facts = both_sides(fact)
+        written = facts != "" if blank == "" else np.isfinite(facts)
+        known = np.full(len(names), blank, dtype=facts.dtype)
+        known[item[written]] = facts[written]
+        columns[f"{fact}_a"], columns[f"{fact}_b"] = known[item].reshape(2, -1)
+    low, high = np.sort(item.reshape(2, -1), axis=0)
+    columns["key"] = (pd.factorize(columns["task"], sort=True)[0] * len(names) + low) * len(names) + high
+    images = both_sides("image")
+    numbers = np.where(images == "", -1, pd.factorize(images, sort=True)[0])
+    columns["picture_a"], columns["picture_b"] = numbers.reshape(2, -1)
+    return pd.DataFrame({name: pd.Series(cells, dtype=cells.dtype) for name, cells in columns.items()})
 
 
 def _scale(ratings: pd.DataFrame, given: tuple[int, int] | None) -> tuple[tuple[int, int], bool]:

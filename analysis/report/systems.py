@@ -36,9 +36,9 @@ def leaderboards(evidence: Evidence) -> dict[str, Board]:
 def _jackknife(evidence: Evidence, answers: pd.DataFrame) -> tuple[Jackknife, str]:
     """The jackknife, and what it resamples beside annotators."""
     people = answers["group"].to_numpy() if are_people(answers) else None
-    second = answers["image_b"].where(answers["task"] != RATING, answers["image_a"])
-    images, names = pd.factorize(pd.concat([answers["image_a"], second]), sort=True)
-    if "" not in names and len(names) >= FEWEST_IMAGES:
+    second = answers["picture_b"].where(answers["task"] != RATING, answers["picture_a"])
+    images, numbers = pd.factorize(pd.concat([answers["picture_a"], second]), sort=True)
+    if numbers[0] >= 0 and len(numbers) >= FEWEST_IMAGES:
         both = images.reshape(2, -1)
         return Jackknife(people, both[0] if (both[0] == both[1]).all() else both, evidence.seed), "images"
     # Where a question is just two systems, questions are no sample of anything.

@@ -41,8 +41,8 @@ def between_annotators(judgments: Judgments, seed: int = 0, *, pooling: bool = F
     fewest = MIN_SHARED if not pooling else 1 if judgments.compared else 2
     place = (judgments.annotator, judgments.question)
     # One more than each answer's index, since a sparse matrix cannot hold a zero.
-    index = sparse.csr_array((np.arange(len(judgments.value)) + 1, place))
-    gave = (index > 0).astype(np.int64)
+    index = sparse.csr_array((np.arange(len(judgments.value), dtype=np.int32) + 1, np.array(place, np.int32)))
+    gave = (index > 0).astype(np.int32)
     busy = np.flatnonzero(gave.sum(1) >= fewest)
     shared = sparse.triu(gave[busy] @ gave[busy].T, 1).tocoo()
     enough = shared.data >= fewest

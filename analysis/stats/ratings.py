@@ -11,6 +11,7 @@ from analysis.stats.resampling import Jackknife
 class CoupleRatings:
     def __init__(self, pairing: Pairing, jackknife: Jackknife) -> None:
         self.pairing, self.jackknife = pairing, jackknife
+        self._sum = jackknife.adder(pairing.couple, pairing.couples, pairing.answers)
         self.counts = self._sum(None)
 
     def pearson(self) -> np.ndarray:
@@ -60,6 +61,3 @@ class CoupleRatings:
 
     def _mean(self, values: np.ndarray) -> np.ndarray:
         return ratio(self._sum(values), self.counts)
-
-    def _sum(self, values: np.ndarray | None) -> np.ndarray:
-        return self.jackknife.sums(self.pairing.couple, self.pairing.couples, values, self.pairing.answers)

@@ -18,7 +18,7 @@ Scale = Literal["real", "positive", "proportion", "coefficient", "reliability"]
 # Units are left out one by one while they are few. Beyond that, seeded groups of them are, and fewer groups as
 # answers times groups passes _WORK.
 _SINGLY, _FEWEST_GROUPS, _MOST_GROUPS, _WORK = 250, 30, 100, 1_000_000
-_MASK_CELLS = 2_000_000
+_MASK_CELLS = 500_000
 
 
 def group(units: np.ndarray, seed: int, answers: int | None = None) -> np.ndarray:
@@ -158,20 +158,32 @@ class Jackknife:
         answers: Sequence[np.ndarray] | None = None,
     ) -> np.ndarray:
         """Sum terms into buckets. A term goes with any of the `answers` it rests on: by default, its own."""
-        total = np.bincount(bucket, weights, buckets).astype(float)
-        rows = [total[None]]
+        return self.adder(bucket, buckets, answers)(weights)
+
+    def adder(
+        self, bucket: np.ndarray, buckets: int, answers: Sequence[np.ndarray] | None = None
+    ) -> Callable[[np.ndarray | None], np.ndarray]:
+        """`sums` as a function of the weights, for when the same terms are summed many times."""
+        places, start = [], 1
         for side, size in zip(self._sides, self._sizes, strict=True):
             groups = [row[each] for each in answers for row in side] if answers else list(side)
-            lost = np.zeros(size * buckets)
             for at, member in enumerate(groups):
-                # A term that is in one group twice is still lost only once.
-                first = np.ones(len(bucket)) if weights is None else weights
+                # A term that is in one group twice is still lost only once. Row 0 is the bin for the rest.
+                row = member + start
                 for earlier in groups[:at]:
-                    first = first * (member != earlier)
-                if at == 0 or first.any():
-                    lost += np.bincount(member * buckets + bucket, first, size * buckets)
-            rows.append(total - lost.reshape(size, buckets))
-        return np.concatenate(rows)
+                    row *= member != earlier
+                if row.any():
+                    places.append(row * buckets + bucket)
+            start += size
+
+        def add(weights: np.ndarray | None) -> np.ndarray:
+            lost = np.zeros(self.rows * buckets)
+            for place in places:
+                lost += np.bincount(place, weights, len(lost))
+            lost[:buckets] = 0
+            return np.bincount(bucket, weights, buckets) - lost.reshape(self.rows, buckets)
+
+        return add
 
     def masks(self) -> Iterator[np.ndarray]:
         """The same rows as columns of 0s and 1s over the answers, a few at a time."""

@@ -1,10 +1,11 @@
 """The answers file: what `export` writes, and what `import_answers` and `analyze` read."""
 
+import itertools
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from annotation import vocabulary as words
 from annotation.files.tables import MISSING, Row, Table, read_table
@@ -58,17 +59,18 @@ LLMFAO = {
 }
 KNOWN = {*ROLES, *PWCMP.values(), *LLMFAO.values()}
 
+Columns = dict[str, list[Any]]
 _OUTCOMES = {"a": "a", "first": "a", "b": "b", "second": "b", "tie": "tie", "equal": "tie", "draw": "tie"}
 
 
 @dataclass
 class AnswerFile:
     table: Table
-    answers: list[AnswerRow] = field(default_factory=list)
+    answers: list[AnswerRow]
     #: The row that each of `answers` came from.
-    rows: list[Row] = field(default_factory=list)
+    rows: list[Row]
     #: Rows whose answer is empty, NA or the like.
-    missing: int = 0
+    missing: int
 
 
 def read_answers(path: Path, roles: Mapping[str, str] | None = None, *, name: str = "") -> AnswerFile:
@@ -84,18 +86,15 @@ def parse_answers(table: Table) -> AnswerFile:
             } | table.columns
     by_system = "item_a" not in table.columns and "system_a" in table.columns
     table.require("annotator", "system_a" if by_system else "item_a", "answer")
-    result = AnswerFile(table)
-    facts: dict[tuple[str, str], tuple[object, int]] = {}
-    for row in table.rows:
-        if row.text("answer").lower() in MISSING:
-            row.text("system_a" if by_system else "item_a", required=True)
-            result.missing += 1
-            continue
-        answer = _read_row(row, by_system)
-        _check_against_earlier_rows(row, answer, facts)
-        result.answers.append(answer)
-        result.rows.append(row)
-    return result
+    table.column("system_a" if by_system else "item_a", Row.text, required=True)
+    given = table.column("answer", lambda row, role: row.text(role).lower() not in MISSING)
+    answered = table if all(given) else replace(table, rows=list(itertools.compress(table.rows, given)))
+    columns = _columns(answered, by_system)
+    for at, row in enumerate(answered.rows):
+        _settle(row, columns, at)
+    _check_consistency(answered.rows, columns)
+    answers = [*map(AnswerRow._make, zip(*(columns[name] for name in AnswerRow._fields), strict=True))]
+    return AnswerFile(table, answers, answered.rows, len(table.rows) - len(answers))
 
 
 def infer_task(item_b: str, image_a: str, image_b: str) -> str:
@@ -104,67 +103,76 @@ def infer_task(item_b: str, image_a: str, image_b: str) -> str:
     return words.SAME_IMAGE if image_a and image_a == image_b else words.CROSS_PAIR
 
 
-def _read_row(row: Row, by_system: bool) -> AnswerRow:
-    system_a, system_b = row.name("system_a", required=by_system), row.name("system_b")
-    image_a = row.text("image_a", limit=1000) or row.text("image", limit=1000)
-    image_b = row.text("image_b", limit=1000) or row.text("image", limit=1000)
-    if by_system:
-        item_a = f"{system_a} @ {image_a}" if image_a else system_a
-        item_b = f"{system_b} @ {image_b}" if image_b and system_b else system_b
-    else:
-        item_a, item_b = row.name("item_a", required=True, limit=300), row.name("item_b", limit=300)
-        # pandas writes the whole numbers of a column that has gaps as 3.0.
-        if item_a.isdigit() and item_b.removesuffix(".0").isdigit():
-            item_b = item_b.removesuffix(".0")
+def _columns(table: Table, by_system: bool) -> Columns:
+    """Each field of `AnswerRow`, as far as it can be read without looking at the others."""
+    column = table.column
+
+    def either(first: list[Any], second: list[Any]) -> list[Any]:
+        return [one or other for one, other in zip(first, second, strict=True)]
+
+    found: Columns = {
+        "annotator": column("annotator", Row.name, required=True),
+        "task": column("task", Row.word, words.TASKS, ""),
+        "answer": column("answer", Row.text),
+        "criterion": column(
+            "criterion", lambda row, role: row.name(role, limit=40) or words.DEFAULT_CRITERION
+        ),
+        "origin": column("origin", Row.word, words.ORIGINS, words.FIXED),
+        "left_item": column("left_item", Row.name, limit=300),
+        "answered_at": column("answered_at", _moment),
+        "annotator_kind": column("annotator_kind", Row.word, words.KINDS, words.PERSON),
+        "exclusion_reason": column("exclusion_reason", Row.text),
+        **{role: column(role, _amount) for role in ("seconds", "hidden_seconds")},
+        **{role: column(role, Row.flag) for role in ("excluded", "late")},
+        **{role: column(role, _whole) for role in ("scale_min", "scale_max")},
+    }
+    for side in "ab":
+        systems = column(f"system_{side}", Row.name)
+        images = either(column(f"image_{side}", Row.text, limit=1000), column("image", Row.text, limit=1000))
+        items = column(f"item_{side}", Row.name, limit=300)
+        if by_system:
+            items = [
+                f"{who} @ {image}" if who and image else who
+                for who, image in zip(systems, images, strict=True)
+            ]
+        lengths = column(f"caption_{side}", lambda row, role: len(row.text(role)) or None)
+        found |= {f"system_{side}": systems, f"image_{side}": images, f"item_{side}": items}
+        found[f"length_{side}"] = either(column(f"length_{side}", _whole), lengths)
+        found[f"truth_{side}"] = column(f"truth_{side}", Row.number)
+    if "left" in table.columns and table.columns["left"] == table.columns.get("system_a"):
+        found["left_item"] = [*found["item_a"]]
+    return found
+
+
+def _settle(row: Row, columns: Columns, at: int) -> None:
+    """Work out those of one row's fields that depend on one another."""
+    item_a, item_b, text = columns["item_a"][at], columns["item_b"][at], columns["answer"][at].lower()
+    # pandas writes the whole numbers of a column that has gaps as 3.0.
+    if item_a.isdigit() and item_b.removesuffix(".0").isdigit():
+        item_b = item_b.removesuffix(".0")
     # R writes NA for a rating's second item; but in a comparison, "none" may be a system's name.
-    if (
-        item_b.lower() in MISSING
-        and not _is_flag(row)
-        and row.text("answer").lower() not in (*_OUTCOMES, "left", "right")
-    ):
+    if item_b.lower() in MISSING and text not in (*_OUTCOMES, "left", "right") and not _is_flag(row):
         item_b = ""
-    task = row.word("task", words.TASKS, infer_task(item_b, image_a, image_b))
+    task = columns["task"][at] or infer_task(item_b, columns["image_a"][at], columns["image_b"][at])
     if (task == words.RATING) == bool(item_b):
         raise row.error(f"a {task} answer needs {'one item, but has two' if item_b else 'item_b'}.")
     if item_a == item_b:
         raise row.error(f"{item_a!r} is compared with itself.")
-    paired = bool(item_b)
-    left_item = _left_item(row, item_a, item_b) if paired else ""
-    return AnswerRow(
-        annotator=row.name("annotator", required=True),
-        task=task,
-        item_a=item_a,
-        item_b=item_b,
-        answer=_outcome(row, b_was_left=left_item == item_b) if paired else row.number("answer") or 0.0,
-        criterion=row.name("criterion", limit=40) or words.DEFAULT_CRITERION,
-        seconds=_amount(row, "seconds"),
-        origin=row.word("origin", words.ORIGINS, words.FIXED),
-        truth_a=row.number("truth_a"),
-        truth_b=row.number("truth_b") if paired else None,
-        system_a=system_a,
-        system_b=system_b if paired else "",
-        image_a=image_a,
-        image_b=image_b if paired else "",
-        left_item=left_item,
-        answered_at=_moment(row),
-        annotator_kind=row.word("annotator_kind", words.KINDS, words.PERSON),
-        excluded=row.flag("excluded"),
-        scale_min=_whole(row, "scale_min"),
-        scale_max=_whole(row, "scale_max"),
-        exclusion_reason=row.text("exclusion_reason"),
-        length_a=_whole(row, "length_a") or len(row.text("caption_a")) or None,
-        length_b=(_whole(row, "length_b") or len(row.text("caption_b")) or None) if paired else None,
-        hidden_seconds=_amount(row, "hidden_seconds"),
-        late=row.flag("late"),
-    )
+    columns["task"][at], columns["item_b"][at] = task, item_b
+    if item_b:
+        left = columns["left_item"][at] = _left_item(row, columns["left_item"][at], item_a, item_b)
+        columns["answer"][at] = _outcome(row, text, left == item_b)
+        return
+    rating = columns["answer"][at] = row.number("answer")
+    low, high = columns["scale_min"][at], columns["scale_max"][at]
+    if low is not None and high is not None and not low <= rating <= high:
+        raise row.error(f"the rating {rating:g} is outside the scale {low}-{high}.")
+    columns["truth_b"][at] = columns["length_b"][at] = None
+    columns["system_b"][at] = columns["image_b"][at] = columns["left_item"][at] = ""
 
 
-def _left_item(row: Row, item_a: str, item_b: str) -> str:
-    columns = row.table.columns
-    if "left" in columns and columns["left"] == columns.get("system_a"):
-        return item_a
-    left = row.name("left_item", limit=300)
-    if left in (item_a, item_b):
+def _left_item(row: Row, left: str, item_a: str, item_b: str) -> str:
+    if left in (item_a, item_b, ""):
         return left
     if left.lower() not in (*MISSING, "a", "b"):
         raise row.error(f"left_item is {left!r}, which is neither item_a nor item_b.")
@@ -175,10 +183,9 @@ def _is_flag(row: Row) -> bool:
     return row.table.columns.get("is_a_selected") == row.table.columns["answer"]
 
 
-def _outcome(row: Row, *, b_was_left: bool) -> str:
+def _outcome(row: Row, text: str, b_was_left: bool) -> str:
     if _is_flag(row):
         return "a" if row.flag("answer") else "b"
-    text = row.text("answer").lower()
     if text in ("left", "right"):
         return "b" if (text == "left") == b_was_left else "a"
     if text not in _OUTCOMES:
@@ -200,8 +207,8 @@ def _whole(row: Row, role: str) -> int | None:
     return None if number is None else int(number)
 
 
-def _moment(row: Row) -> str:
-    text = row.text("answered_at")
+def _moment(row: Row, role: str) -> str:
+    text = row.text(role)
     if text.lower() in MISSING:
         return ""
     try:
@@ -211,24 +218,17 @@ def _moment(row: Row) -> str:
         raise row.error(f"answered_at is {text!r}. Write it as 2025-01-31T14:05:00Z (ISO 8601).") from None
 
 
-def _check_against_earlier_rows(
-    row: Row, answer: AnswerRow, facts: dict[tuple[str, str], tuple[object, int]]
-) -> None:
+def _check_consistency(rows: list[Row], columns: Columns) -> None:
     """One id must mean one item, or answers about different things would be pooled."""
-    for owner, fact, value in (
-        (answer.item_a, "truth", answer.truth_a),
-        (answer.item_b, "truth", answer.truth_b),
-        (answer.item_a, "system", answer.system_a),
-        (answer.item_b, "system", answer.system_b),
-        (answer.item_a, "image", answer.image_a),
-        (answer.item_b, "image", answer.image_b),
-        (answer.annotator, "annotator_kind", answer.annotator_kind),
-        (answer.annotator, "excluded", answer.excluded),
-    ):
-        if value is not None and value != "":
-            known, line = facts.setdefault((owner, fact), (value, row.line))
-            if known != value:
-                raise row.error(f"{owner!r} has {fact} {value!r} here but {known!r} on row {line}.")
-    low, high, rating = answer.scale_min, answer.scale_max, answer.answer
-    if low is not None and high is not None and not isinstance(rating, str) and not low <= rating <= high:
-        raise row.error(f"the rating {rating:g} is outside the scale {low}-{high}.")
+    facts = {
+        fact: [(f"item_{side}", f"{fact}_{side}") for side in "ab"] for fact in ("truth", "system", "image")
+    }
+    facts |= {fact: [("annotator", fact)] for fact in ("annotator_kind", "excluded")}
+    for fact, sources in facts.items():
+        known: dict[str, object] = {}
+        for owners, values in sources:
+            for owner, value, row in zip(columns[owners], columns[values], rows, strict=True):
+                if value is not None and value != "" and known.setdefault(owner, value) != value:
+                    raise row.error(
+                        f"{owner!r} has {fact} {value!r} here but {known[owner]!r} on another row."
+                    )

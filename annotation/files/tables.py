@@ -11,12 +11,13 @@ import json
 import re
 import unicodedata
 import zipfile
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 import charset_normalizer
-import openpyxl
 
 from annotation.files.writing import unguard
 from jobs.errors import UserError
@@ -33,6 +34,7 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
 
+T = TypeVar("T")
 Lines = Iterable[tuple[int, list[str]]]
 
 
@@ -56,6 +58,20 @@ class Table:
                 f"{', '.join(filter(None, self.headers))[:300]}. "
                 f"Rename one, or use --column {missing[0]}=NAME."
             )
+
+    def column(self, role: str, read: Callable[..., T], *arguments: Any, **options: Any) -> list[T]:
+        """`read(row, role, …)` for every row, worked out once for each distinct text."""
+        if role not in self.columns:
+            return [read(self.rows[0], role, *arguments, **options)] * len(self.rows) if self.rows else []
+        texts, values = self._by_column[self.columns[role]], {}
+        for text, row in zip(texts, self.rows, strict=True):
+            if text not in values:
+                values[text] = read(row, role, *arguments, **options)
+        return [*map(values.__getitem__, texts)]
+
+    @cached_property
+    def _by_column(self) -> list[tuple[str, ...]]:
+        return [*zip(*(row.cells for row in self.rows), strict=False)] or [()] * len(self.headers)
 
     def others(self, roles: Collection[str]) -> list[int]:
         """The positions of the named columns that play none of these roles."""
@@ -184,7 +200,13 @@ def _find_header(lines: Lines, wanted: Collection[str]) -> tuple[tuple[int, int]
     return best, merits.index(best) if merits else 0
 
 
+def _clean(cell: str) -> str:
+    return unguard(cell.strip()) if "'" in cell else cell.strip()
+
+
 def _csv_lines(text: str, separator: str, source: str) -> Lines:
+    # Most cells repeat. Sharing one string between them saves memory, and every later hash and comparison.
+    clean = cache(_clean)
     # Tab-separated files often leave their quotation marks unescaped.
     for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE) if separator == "\t" else (csv.QUOTE_MINIMAL,):
         reader = csv.reader(
@@ -199,7 +221,7 @@ def _csv_lines(text: str, separator: str, source: str) -> Lines:
             for number, cells in enumerate(reader, 1):
                 if separator == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
                     raise csv.Error("it swallows the rows that follow")
-                lines.append((number, [unguard(cell.strip()) for cell in cells]))
+                lines.append((number, [*map(clean, cells)]))
         except csv.Error as error:
             problem = error
         else:
@@ -233,6 +255,8 @@ def _json_lines(text: str, source: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _sheet_lines(raw: bytes, source: str, wanted: Collection[str]) -> Lines:
+    import openpyxl  # slow, and most tables are text
+
     try:
         if sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(raw)).infolist()) > MAX_BYTES:
             raise UserError(f"{source} unpacks to more than the limit of {MAX_BYTES // 1024**2} MB.")
@@ -256,8 +280,9 @@ def _assemble(lines: list[tuple[int, list[str]]], wanted: Collection[str], sourc
             raise UserError(f"{source} has two columns called {header!r}.")
     width = max(table.columns.values()) + 1
     for number, cells in lines[start + 1 :]:
-        row = Row(table, number, cells + [""] * (len(table.headers) - len(cells)))
-        if any(cells[width:]):
+        short = len(table.headers) - len(cells)
+        row = Row(table, number, cells + [""] * short if short > 0 else cells)
+        if len(cells) > width and any(cells[width:]):
             raise row.error(
                 f"it has {len(cells)} cells under {width} headers. Text with commas needs quotation marks."
             )

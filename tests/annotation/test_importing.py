@@ -154,6 +154,8 @@ def test_a_studys_export_gives_the_same_report_anywhere(db, write):
         json.loads(command(*source, "--format", "json"))
         for source in (("report", "pilot"), ("analyze", file))
     )
+    # Only a study knows how its questions were asked.
+    assert from_study.pop("methods") != from_file.pop("methods")
     assert from_study == from_file
 
 

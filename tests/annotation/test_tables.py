@@ -82,7 +82,7 @@ def test_a_bad_items_file_names_the_cause(write, content, message):
         ("p,x,x,a,,", "compared with itself"),
         ("p,x,,3,-2,", "seconds is negative"),
         (",x,,3,,", "annotator is empty"),
-        ("p,x,,3,,1\nq,x,,3,,2", "row 3: 'x' has truth 2.0 here but 1.0 on row 2"),
+        ("p,x,,3,,1\nq,x,,3,,2", "row 3: 'x' has truth 2.0 here but 1.0 on another row"),
     ],
 )
 def test_a_bad_answers_file_names_the_cause(write, rows, message):

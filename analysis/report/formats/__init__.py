@@ -8,7 +8,12 @@ from analysis.report.formats.html import write_html
 from analysis.report.formats.json import write_json
 from analysis.report.formats.latex import write_latex
 from analysis.report.formats.markdown import write_markdown
-from analysis.report.formats.xlsx import write_xlsx
+
+
+def write_xlsx(report: Report) -> bytes:
+    from analysis.report.formats import xlsx  # openpyxl is slow to import
+
+    return xlsx.write_xlsx(report)
 
 
 @dataclass(frozen=True)

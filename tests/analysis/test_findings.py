@@ -1,0 +1,158 @@
+"""Studies with something planted in them, which the report must find."""
+
+import itertools
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from annotation.files.answers import AnswerRow
+from jobs.errors import UserError
+from tests.analysis.reports import duels, figures, ratings, simulated
+
+
+def slowed(rows, factor):
+    return [row if row.item_b else row._replace(seconds=row.seconds * factor) for row in rows]
+
+
+def in_sequence(rows, comparisons_first):
+    """Stamp the rows, so that these annotators compared first and the rest rated first."""
+    start, stamped = datetime(2025, 1, 1, tzinfo=UTC), []
+    for who, theirs in itertools.groupby(
+        sorted(rows, key=lambda row: row.annotator), lambda row: row.annotator
+    ):
+        run = sorted(theirs, key=lambda row: bool(row.item_b) != (who in comparisons_first))
+        stamped += [
+            (at, row._replace(answered_at=(start + timedelta(minutes=at)).isoformat()))
+            for at, row in enumerate(run)
+        ]
+    return stamped
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(2, "Shown"), (0.5, "Contradicted"), (1, "Not shown")])
+def test_a_saving_in_time(factor, verdict):
+    test = figures(slowed(simulated(10, 30, 10), factor))["time_hypothesis"]["same_image"]
+    assert (test["verdict"].partition(":")[0], test["supported"]) == (verdict, verdict == "Shown")
+    low, high = test["crossed_model"]["time_ratio"]["ci95"]
+    assert low < 1 / factor < high
+
+
+def test_practice_is_told_from_a_real_saving():
+    def practised(first):
+        run = in_sequence(simulated(16, 30, 16), first)
+        rows = [row._replace(seconds=row.seconds * (at + 1) ** -0.4) for at, row in run]
+        return figures(rows)["time_hypothesis"]["same_image"]
+
+    assert "same order" in practised(())["verdict"]
+    test = practised([f"p{n}" for n in range(8)])
+    assert not test["supported"]
+    assert test["order"]["p_two_sided"] < 0.001 < 0.05 < test["first_blocks"]["p_two_sided"]
+    assert test["practice"]["log_time_per_doubling"] == pytest.approx(-0.4 * np.log(2), abs=0.05)
+
+
+def test_separate_groups_get_welchs_test():
+    rows = [row for row in simulated(10, 12, 10) if bool(row.item_b) == (row.annotator < "p5")]
+    means = [np.mean([row.seconds for row in rows if row.annotator == f"p{n}"]) for n in range(10)]
+    test = figures(rows)["time_hypothesis"]["same_image"]
+    assert test["design"] == "separate groups"
+    assert test["p_two_sided"] == pytest.approx(stats.ttest_ind(means[5:], means[:5], equal_var=False).pvalue)
+
+
+@pytest.mark.parametrize(("size", "method"), [((10, 150, 10), "averaged"), ((40, 900, 3), "pooled")])
+def test_sharper_comparisons_are_shown_to_be_more_reliable(size, method):
+    test = figures(simulated(*size, care=30))["reliability_hypothesis"]["same_image"]
+    assert (test["supported"], test["method"].split()[0]) == (True, method)
+
+
+def test_easy_comparisons_do_not_pass_for_reliable_ones():
+    rows = [row for row in simulated(10, 150, 10) if not row.item_b or abs(row.truth_a - row.truth_b) > 1.8]
+    test = figures(rows)["reliability_hypothesis"]["same_image"]
+    assert test["ties_dropped"]["p_two_sided"] < 0.05
+    assert not test["supported"]
+    assert "does not hold at matched difficulty" in test["verdict"]
+
+
+def test_a_lead_that_comes_from_length_goes_at_equal_length():
+    rng, rows = np.random.default_rng(0), []
+    for row in duels(*[("long", "short", "a")] * 600):
+        a, b = int(rng.integers(40, 160)), int(rng.integers(20, 100))
+        rows.append(
+            row._replace(length_a=a, length_b=b, answer="a" if rng.random() < a**2 / (a**2 + b**2) else "b")
+        )
+    boards = figures(rows)["leaderboards"]
+    assert [boards[name]["pairs"][0]["significant"] for name in ("comparisons", "length_controlled")] == [
+        True,
+        False,
+    ]
+    fixed = [row._replace(length_a=80, length_b=40) for row in rows]
+    assert "cannot be told apart" in figures(fixed)["leaderboards"]["length_controlled"]["reason"]
+
+
+def test_many_answers_on_few_images_do_not_make_a_difference_significant():
+    rows = [
+        row._replace(annotator=f"p{who}")
+        for row in duels(*[("a", "b", answer) for answer in "aaaabb"])
+        for who in range(50)
+    ]
+    assert not figures(rows)["leaderboards"]["comparisons"]["pairs"][0]["significant"]
+
+
+def test_a_hasty_clicker_is_flagged_and_nobody_else():
+    rng = np.random.default_rng(0)
+    rows = [
+        row._replace(
+            seconds=0.6, answer=str(rng.choice(["a", "b"])) if row.item_b else float(rng.integers(1, 6))
+        )
+        if row.annotator == "p3"
+        else row
+        for row in simulated(10, 60, 10, care=2)
+    ]
+    quality = figures(rows)["quality"]
+    for check in ("too_fast", "far_from_the_rest"):
+        assert [each["annotator"] for each in quality[check]["annotators"]] == ["p3"]
+
+
+def test_side_bias_ties_and_circles_are_counted():
+    choices = {"p": ("xya", "yza", "xzb"), "q": ("xya", "yza", "xza"), "r": ("xya", "yzt", "xza")}
+    rows = [
+        AnswerRow(
+            who, "cross_pair", a, b, "tie" if answer == "t" else answer, left_item=b if who == "r" else a
+        )
+        for who, theirs in choices.items()
+        for a, b, answer in theirs
+    ]
+    checks = figures(rows)["quality"]["tasks"]["cross_pair"]
+    assert {name: (figure["value"], figure["n"]) for name, figure in checks.items()} == {
+        "left_share": (5 / 8, 8),
+        "tie_rate": (pytest.approx(1 / 9), 9),
+        "intransitive_triples": (1 / 2, 2),
+    }
+
+
+def test_what_is_left_out_changes_no_figure_and_is_named():
+    rows = simulated()
+    noise = ratings([1, 5] * 5)
+    extra = [
+        *(row._replace(annotator="hard", origin="active") for row in noise),
+        *(row._replace(annotator="llm", annotator_kind="model") for row in noise),
+        *(row._replace(annotator="rating_1", annotator_kind="unattributed") for row in noise),
+        *(row._replace(annotator="out", excluded=True, exclusion_reason="Failed checks") for row in noise),
+        *(row._replace(annotator="other", criterion="style") for row in noise),
+    ]
+    report = figures(rows + extra)
+    assert report["tasks"] == figures(rows)["tasks"]
+    assert list(report["answers"]["left_out"].values()) == [10] * 4
+    assert report["quality"]["excluded_annotators"] == [
+        {"annotator": "out", "answers": 10, "reason": "Failed checks"}
+    ]
+    assert "simulated" in report["cautions"][0]
+    assert figures(rows + extra, criterion="style")["answers"]["used"] == 10
+    with pytest.raises(UserError, match="criteria are: match, style"):
+        figures(rows + extra, criterion="nope")
+
+
+def test_a_sparse_study_has_alpha_and_says_why_it_has_no_kappa():
+    task = figures(simulated(60, 100, 3))["tasks"]["rating"]
+    assert task["krippendorff_alpha"]["ci95"][0] > 0.3
+    assert task["between_annotators"]["cohen_kappa"]["reason"] == "no two annotators share 10 questions"
