@@ -35,6 +35,10 @@ class TaskFigures:
         self.jackknife, self.people = self.judgments.jackknife, are_people(self.answers)
         self.compared = self.judgments.compared
         self.has_ties = self.compared and 0 in self.judgments.points
+        points = self.judgments.points
+        self.categorical = len(points) <= MOST_CATEGORIES and (
+            len(points) <= 12 or not (4 * points % 1).any()
+        )
         self.shared = int((self.judgments.per_question >= 2).sum())
         self.known = int(np.isfinite(self.judgments.truth).sum())
         self.couples = pairing.between_annotators(self.judgments, evidence.seed)
@@ -92,7 +96,7 @@ class TaskFigures:
         }
         if not self.compared and not self.people:
             figures |= dict.fromkeys(("icc_2_1", "icc_2_k"), Estimate.undefined(NOT_PEOPLE))
-        if len(self.judgments.points) > MOST_CATEGORIES:
+        if not self.categorical:
             figures |= dict.fromkeys(("fleiss_kappa", "gwet_ac1"), Estimate.undefined(NOT_CATEGORIES))
         commonest = np.unique(self.judgments.value, return_counts=True)[1].max() / len(self.answers)
         if SKEWED <= commonest < 1:
@@ -105,7 +109,9 @@ class TaskFigures:
     def between_annotators(self) -> Figures:
         figures = self._concordance(self.comparisons, self.tables, "kept" if self.compared else "dropped")
         if self.has_ties:
-            figures["linear_kappa"] = self._averaged(self.couples, "linear_kappa", linear_kappa(self.tables))
+            figures["linear_kappa"] = self._averaged(
+                self.couples, "linear_kappa", linear_kappa(self.tables), self.tables.sum((2, 3))
+            )
         return figures
 
     def inter_rater(self) -> Figures:
@@ -116,10 +122,12 @@ class TaskFigures:
             "observed_agreement": ratings.observed_agreement(),
             "quadratic_kappa": ratings.quadratic_kappa(),
         }
-        if len(points) <= MOST_CATEGORIES:
+        if self.categorical:
             values["cohen_kappa"], values["linear_kappa"] = ratings.plain_and_linear_kappa(points)
         figures = {
-            name: self._averaged(self.couples, name, each, ONE_ANSWER if "kappa" in name else NEVER_VARIES)
+            name: self._averaged(
+                self.couples, name, each, ratings.counts, ONE_ANSWER if "kappa" in name else NEVER_VARIES
+            )
             for name, each in values.items()
         }
         return dict.fromkeys(("cohen_kappa", "linear_kappa"), Estimate.undefined(NOT_CATEGORIES)) | figures
@@ -155,7 +163,7 @@ class TaskFigures:
             name: self.jackknife.over_questions(values[:, 0], decided).estimate(
                 int(decided[0]), "questions", _scale(name), undefined=reason
             )
-            for name, values in vars(Concordance.of(tables, "dropped")).items()
+            for name, values in Concordance.of(tables, "dropped").figures.items()
         }
         judged = self.judgments
         gaps = np.abs(judged.truth[judged.question])
@@ -181,17 +189,25 @@ class TaskFigures:
     def _concordance(self, couples: pairing.Pairing, tables: np.ndarray, ties: TieRule) -> Figures:
         result = Concordance.of(tables, ties)
         reason = ONE_ANSWER if np.isfinite(result.observed_agreement[0]).any() else ALL_TIES
-        return {name: self._averaged(couples, name, values, reason) for name, values in vars(result).items()}
+        return {
+            name: self._averaged(couples, name, values, result.counted, reason)
+            for name, values in result.figures.items()
+        }
 
     def _averaged(
-        self, couples: pairing.Pairing, name: str, values: np.ndarray, reason: str = ONE_ANSWER
+        self,
+        couples: pairing.Pairing,
+        name: str,
+        values: np.ndarray,
+        counted: np.ndarray,
+        reason: str = ONE_ANSWER,
     ) -> Estimate:
         between = couples.members.shape[1] == 2
         if not self.people:
             return Estimate.undefined(NOT_PEOPLE)
         if not couples.couples:
             return Estimate.undefined(NO_COUPLES if between else NO_TRUTH)
-        (mean, n), note = averaged(values, self.jackknife), couples.note
+        (mean, n), note = averaged(values, self.jackknife, counted), couples.note
         if not between and not self.truths.couples:
             n, note = (
                 couples.couples,
@@ -204,34 +220,42 @@ class TaskFigures:
         ).noting(note)
 
     def _each(
-        self, couples: pairing.Pairing, figures: dict[str, np.ndarray], reason: str
+        self, couples: pairing.Pairing, figures: dict[str, tuple[np.ndarray, np.ndarray]], reason: str
     ) -> list[dict[str, Any]]:
+        """Each figure comes with what it rests on, by row and couple."""
         if not self.people:
             return []
-        counts = self.jackknife.sums(couples.couple, couples.couples, None, couples.answers)
+        sizes = np.bincount(couples.couple, minlength=couples.couples)
         return [
             {"annotators": [self.evidence.names[who] for who in members]}
             | {
                 name: self.jackknife.over_questions(values[:, at], counts[:, at]).estimate(
-                    int(counts[0, at]), "questions", _scale(name), undefined=reason
+                    int(counts[0, at] if self.compared else sizes[at]),
+                    "questions",
+                    _scale(name),
+                    undefined=reason,
                 )
-                for name, values in figures.items()
+                for name, (values, counts) in figures.items()
             }
             for at, members in enumerate(couples.members)
         ]
 
     def _each_couple(self) -> list[dict[str, Any]]:
         if self.compared:
-            figures = {"order_free_kappa": Concordance.of(self.tables, "kept").order_free_kappa}
-        else:
-            figures = {"quadratic_kappa": self.ratings.quadratic_kappa()}
+            result = Concordance.of(self.tables, "kept")
+            return self._each(
+                self.couples, {"order_free_kappa": (result.order_free_kappa, result.counted)}, ONE_ANSWER
+            )
+        figures = {"quadratic_kappa": (self.ratings.quadratic_kappa(), self.ratings.counts)}
         return self._each(self.couples, figures, ONE_ANSWER)
 
     def _each_against_truth(self, tables: np.ndarray) -> list[dict[str, Any]]:
-        figures = {"observed_agreement": Concordance.of(tables, "dropped").observed_agreement}
+        result = Concordance.of(tables, "dropped")
+        figures = {"same_order": (result.observed_agreement, result.counted)}
         if not self.compared:
             ratings = CoupleRatings(self.truths, self.jackknife)
-            figures |= {"pearson": ratings.pearson(), "mae": ratings.mean_absolute_error()}
+            figures["pearson"] = (ratings.pearson(), ratings.counts)
+            figures["mae"] = (ratings.mean_absolute_error(), ratings.counts)
         return self._each(self.truths, figures, "too little varies")
 
     def _seconds(self) -> Estimate:
@@ -247,4 +271,10 @@ class TaskFigures:
 def _scale(name: str) -> Scale:
     if name in ("icc_1_k", "icc_2_k", "split_half"):
         return "reliability"
-    return "proportion" if name == "observed_agreement" else "positive" if name == "mae" else "coefficient"
+    return (
+        "proportion"
+        if name in ("observed_agreement", "same_order")
+        else "positive"
+        if name == "mae"
+        else "coefficient"
+    )

@@ -117,7 +117,11 @@ def gather(
     answers["group"] = group(answers["who"].to_numpy(), seed)
     answers["question"] = pd.factorize(answers["key"])[0]
     answers["flipped"] = answers["item_a"] != answers.groupby("question")["item_a"].transform("first")
-    answers["again"] = answers.duplicated(["who", "question"])
+    asked = answers[["who", "question", "answered_at"]]
+    repeated = asked[asked.duplicated(["who", "question"], keep=False)].sort_values(
+        "answered_at", kind="stable"
+    )
+    answers["again"] = answers.index.isin(repeated.index[repeated.duplicated(["who", "question"])])
     scale, inferred = _scale(answers[answers["task"] == words.RATING], scale)
     left_out = dict(sorted(Counter(filter(None, objections)).items()))
     return Evidence(answers, everything, names, criterion, criteria, scale, inferred, left_out, seed)

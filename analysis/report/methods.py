@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from analysis.report.evidence import Evidence
+from analysis.report.evidence import Evidence, are_people
 from analysis.report.prose import listed, plural
 from analysis.stats.pairing import MIN_SHARED
 from annotation import vocabulary as words
@@ -45,11 +45,14 @@ def methods(evidence: Evidence, figures: dict[str, Any], plan: Plan | None) -> d
     if not evidence.tasks:
         return {"text": "", "bibtex": ""}
     parts = (_design(evidence, plan), _agreement(figures), _hypotheses(figures), _systems(figures))
+    units = "questions or their images"
+    if are_people(evidence.answers):
+        units = f"annotators and {units}, combined as two-way clusters [@cameron2011]"
     text = " ".join(sentence for part in parts for sentence in part) + (
-        " The 95% intervals, other than those of t-tests, are from a jackknife [@efron1981] that leaves out "
-        "annotators and questions (or their images) in turn and combines the two variances [@cameron2011], with "
-        "Satterthwaite's degrees of freedom [@satterthwaite1946]. "
-        f"The analysis used {figures['software']} with seed {evidence.seed}."
+        " Unless a note says otherwise, 95% intervals other than those of t-tests are from a jackknife [@efron1981] "
+        f"over {units}, with Satterthwaite's degrees of freedom [@satterthwaite1946]. Figures for given annotators "
+        f"or their majority resample questions alone. The analysis used {figures['software']} with seed "
+        f"{evidence.seed}."
     )
     keys = dict.fromkeys(key for citation in CITATION.findall(text) for key in cited_keys(citation))
     return {"text": text, "bibtex": "\n\n".join(references()[key] for key in keys)}
@@ -59,7 +62,7 @@ def _design(evidence: Evidence, plan: Plan | None) -> Iterator[str]:
     answers, (low, high) = evidence.answers, evidence.scale
     described = {
         words.RATING: f"ratings of one caption on a scale from {low} to {high}",
-        words.CROSS_PAIR: "comparisons of two captions on different images",
+        words.CROSS_PAIR: "comparisons of two image-caption pairs",
         words.SAME_IMAGE: "comparisons of two captions on the same image",
     }
     counts = answers["task"].value_counts()
@@ -69,7 +72,7 @@ def _design(evidence: Evidence, plan: Plan | None) -> Iterator[str]:
     who += ["earlier ratings that are not attributed to individuals"] * (words.UNATTRIBUTED in kinds)
     yield (
         f"We analysed {listed([f'{counts[task]:,} {described[task]}' for task in evidence.tasks])}, on the "
-        f"criterion “{evidence.criterion}”, from {listed(who)}."
+        f"criterion “{evidence.criterion.replace('[@', '[ @')}”, from {listed(who)}."
     )
     if plan:
         yield from _procedure(plan)
@@ -98,7 +101,11 @@ def _procedure(plan: Plan) -> Iterator[str]:
 
 
 def _agreement(figures: dict[str, Any]) -> Iterator[str]:
-    tasks = figures["tasks"]
+    tasks = {
+        name: task for name, task in figures["tasks"].items() if task["observed_agreement"].value is not None
+    }
+    if not tasks:
+        return
     levels = ["ordinal for ratings"] * (words.RATING in tasks)
     levels += ["nominal for comparisons"] * bool(set(tasks) - {words.RATING})
     yield (
@@ -112,11 +119,10 @@ def _agreement(figures: dict[str, Any]) -> Iterator[str]:
             "questions in common. Its order-free form counts each comparison both ways round, and without ties is "
             "Bennett's S [@bennett1954]."
         )
-    if words.RATING in tasks:
-        yield (
-            "For ratings we also give intraclass correlations [@shrout1979; @henderson1953], and Pearson's and "
-            "Spearman's correlations [@pearson1895; @spearman1904]."
-        )
+    if rating := tasks.get(words.RATING):
+        yield "For ratings we also give intraclass correlations [@shrout1979; @henderson1953]."
+        if any(rating[key]["pearson"].value is not None for key in ("inter_rater", "mean_against_truth")):
+            yield "Correlations are Pearson's and Spearman's [@pearson1895; @spearman1904]."
     if any(each["intransitive_triples"].value is not None for each in figures["quality"]["tasks"].values()):
         yield "We counted circular triads within annotators [@kendall1940]."
 

@@ -38,9 +38,10 @@ class Side:
         return (couples if self.task.compared else pairing.as_comparisons(couples, seed)).pooled()
 
     def kappas(self, tables: np.ndarray) -> dict[str, Resampled]:
+        results = {name: Concordance.of(tables, rule) for name, rule in TIE_RULES.items()}
         return {
-            name: averaged(Concordance.of(tables, rule).order_free_kappa, self.task.jackknife)[0]
-            for name, rule in TIE_RULES.items()
+            name: averaged(result.order_free_kappa, self.task.jackknife, result.counted)[0]
+            for name, result in results.items()
         }
 
 
@@ -59,10 +60,9 @@ def reliability_hypothesis(rating: Side, comparing: Side, smallest_gain: float) 
     tests = {rule: _test(rated[rule], compared[rule], annotators) for rule in TIE_RULES}
     matched = _matched(rating, comparing, terms[0], terms[1], annotators)
 
-    error, _ = (compared["ties_dropped"] - rated["ties_dropped"]).spread()
-    needed = {"annotators_needed": None, "questions_needed": None} | _needed(
-        sides, annotators, smallest_gain, error
-    )
+    # The verdict needs every test, so the least precise one sets the size.
+    errors = [each[rule].pop("error") for each in (tests, matched) for rule in TIE_RULES if rule in each]
+    needed = _needed(sides, annotators, smallest_gain, float(np.nan_to_num(errors).max()))
     supported, verdict = _verdict(tests, matched, needed, annotators, smallest_gain)
     return {
         "method": "averaged over pairs of annotators" if dense else "pooled over pairs of annotators",
@@ -92,6 +92,7 @@ def _test(rated: Resampled, compared: Resampled, annotators: int) -> dict[str, A
         "comparison_kappa": estimate(compared, "coefficient"),
         "kappa_gain": shown,
         "p_two_sided": gain.p_value(),
+        "error": gain.spread()[0],
     }
 
 
@@ -123,12 +124,11 @@ def _matched(
 
 
 def _needed(sides: tuple[Side, Side], annotators: int, smallest: float, error: float) -> dict[str, Any]:
-    if not error > 0:
-        return {}
-    growth, questions = growth_needed(smallest, error), max(side.task.judgments.questions for side in sides)
+    """A study that is large enough already needs what it had: a smaller one's error cannot be read off it."""
+    growth = max(growth_needed(smallest, error), 1)
     return {
-        "annotators_needed": max(math.ceil(growth * annotators), 3),
-        "questions_needed": max(math.ceil(growth * questions), pairing.MIN_SHARED),
+        "annotators_needed": math.ceil(growth * annotators),
+        "questions_needed": math.ceil(growth * max(side.task.judgments.questions for side in sides)),
     }
 
 
@@ -166,8 +166,11 @@ def _verdict(
         why = "but that does not hold at matched difficulty"
     elif any(test["p_two_sided"] is not None and test["p_two_sided"] < LEVEL for test in tests.values()):
         why = "and the result depends on how ties are counted"
-    return False, (
-        f"Not shown: {found}, {why}. About {needed['annotators_needed']:,} annotators, on "
-        f"{needed['questions_needed']:,} questions a task, would give {POWER:.0%} power to detect a gain of "
-        f"{smallest:g}; this study had {annotators:,}."
-    )
+    power = f"{POWER:.0%} power to detect a gain of {smallest:g}"
+    size = f"With {annotators:,} annotators the study had {power}, so more are not needed."
+    if needed["annotators_needed"] > annotators:
+        size = (
+            f"About {needed['annotators_needed']:,} annotators, on {needed['questions_needed']:,} questions a task, "
+            f"would give {power}; this study had {annotators:,}."
+        )
+    return False, f"Not shown: {found}, {why}. {size}"

@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from analysis.stats.scaling import PRIOR_SD, Confounded, bradley_terry, holm
 from annotation.vocabulary import RATING
 
 MOST_SYSTEMS, MOST_SYSTEMS_TESTED = 1000, 100
+ON_A_PRIOR = "it rests on a prior"
 Board = dict[str, Any]
 
 
@@ -53,7 +55,10 @@ def comparison_board(evidence: Evidence, answers: pd.DataFrame, covariate: np.nd
     (first, second), outcome = numbers.reshape(2, -1), answers["value"].to_numpy()
     jackknife, unit = _jackknife(evidence, answers)
     fit = bradley_terry(first, second, outcome, jackknife, covariate)
-    board = _board(list(names), fit.scores, np.bincount(numbers), fit.group, jackknife, unit)
+    sizes = _sizes(answers, unit, first, second)
+    board = _board(
+        list(names), fit.scores, sizes, jackknife, unit, fit.group, fit.circle if fit.used_prior else None
+    )
     if fit.group.max():
         board["notes"].append(
             f"The systems fall into {fit.group.max() + 1} groups that were never compared with each other. "
@@ -63,10 +68,9 @@ def comparison_board(evidence: Evidence, answers: pd.DataFrame, covariate: np.nd
         board["notes"].append(
             "Some systems never lost to the rest, or never won, so maximum likelihood has no finite solution. "
             f"A weak Gaussian prior (sd {PRIOR_SD:g}) keeps the scores finite. The size of such a gap then "
-            "reflects the prior, so there are no intervals or tests."
+            "reflects the prior, so it has no interval or test."
         )
-        _withhold_inference(board, "the scores rest on a prior")
-    if fit.slope is not None:
+    if fit.slope is not None and not fit.used_prior:
         board["log_odds_per_doubling"] = jackknife.resampled(fit.slope).estimate(len(answers), "answers")
     tally = Counter(zip(answers["system_a"], answers["system_b"], outcome.tolist(), strict=True))
     for pair in board["pairs"]:
@@ -77,11 +81,13 @@ def comparison_board(evidence: Evidence, answers: pd.DataFrame, covariate: np.nd
     return board | {"method": "Bradley–Terry", "prior_sd": PRIOR_SD if fit.used_prior else 0}
 
 
-def _withhold_inference(board: Board, reason: str) -> None:
-    for entry in (*board["systems"], *board["pairs"]):
-        entry |= {"ci95": None, "reason": entry.get("reason") if entry.get("comparable") is False else reason}
-    for pair in board["pairs"]:
-        pair |= {"p_two_sided": None, "p_holm": None, "significant": False}
+def _sizes(answers: pd.DataFrame, unit: str, *systems: np.ndarray) -> pd.DataFrame:
+    """For each system: its answers, and how many of the resampled units they are spread over."""
+    units = [
+        {"images": answers[f"picture_{side}"], "questions": answers["key"], "answers": answers.index}[unit]
+        for side in "ab"[: len(systems)]
+    ]
+    return pd.Series(np.concatenate(units)).groupby(np.concatenate(systems)).agg(["size", "nunique"])
 
 
 def _length_controlled(evidence: Evidence, answers: pd.DataFrame) -> Board:
@@ -106,8 +112,8 @@ def rating_board(evidence: Evidence, answers: pd.DataFrame) -> Board:
         return ratio(sums, by_system @ (counts > 0).astype(float))
 
     jackknife, unit = _jackknife(evidence, answers)
-    group = np.zeros(len(names), dtype=int)
-    return _board(list(names), jackknife.each_row(means), np.bincount(system), group, jackknife, unit) | {
+    scores, group = jackknife.each_row(means), np.zeros(len(names), dtype=int)
+    return _board(list(names), scores, _sizes(answers, unit, system), jackknife, unit, group) | {
         "method": "mean rating"
     }
 
@@ -115,15 +121,22 @@ def rating_board(evidence: Evidence, answers: pd.DataFrame) -> Board:
 def _board(
     names: list[str],
     scores: np.ndarray,
-    counts: np.ndarray,
-    group: np.ndarray,
+    sizes: pd.DataFrame,
     jackknife: Jackknife,
     unit: str,
+    group: np.ndarray,
+    circle: np.ndarray | None = None,
 ) -> Board:
+    """`circle` is given if a prior was needed."""
     order = np.lexsort((-scores[0].round(9), group)).tolist()
+    # Leaving out a system's only image cannot show how it would do on another.
+    too_few = f"a system was judged on fewer than {FEWEST_IMAGES} {unit}"
+    thin = [too_few if n < FEWEST_IMAGES else "" for n in sizes["nunique"]]
     systems = []
     for at in order:
-        score = jackknife.resampled(scores[:, at]).estimate(int(counts[at]), "answers")
+        score = jackknife.resampled(scores[:, at]).estimate(int(sizes["size"][at]), "answers")
+        if withheld := ON_A_PRIOR if circle is not None else thin[at]:
+            score = replace(score, ci95=None, reason=withheld)
         entry = {"name": names[at], "score": score.value, "ci95": score.ci95, "n": score.n}
         systems.append(
             entry | {"group": int(group[at]) + 1} | ({"reason": score.reason} if score.reason else {})
@@ -143,7 +156,10 @@ def _board(
         pair = {"first": names[one], "second": names[other], "comparable": bool(group[one] == group[other])}
         pair |= {"difference": None, "ci95": None, "p_two_sided": None, "p_holm": None, "significant": False}
         reason = "not comparable: they were never compared, even through other systems"
-        if pair["comparable"]:
+        prior = ON_A_PRIOR if circle is not None and circle[one] != circle[other] else ""
+        if pair["comparable"] and (reason := prior or thin[one] or thin[other]):
+            pair["difference"] = float(scores[0, one] - scores[0, other])
+        elif pair["comparable"]:
             gap = jackknife.resampled(scores[:, one] - scores[:, other])
             difference = gap.estimate(0, "")
             pair |= {"difference": difference.value, "ci95": difference.ci95, "p_two_sided": gap.p_value()}

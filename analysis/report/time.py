@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from analysis.report.evidence import Evidence
+from analysis.report.prose import plural
 from analysis.stats.crossed import fit_crossed
 from analysis.stats.estimates import LEVEL, Estimate
 from analysis.stats.power import POWER, annotators_for_t_test
 from analysis.stats.timing import MeanTest, mean_seconds, paired_test, two_group_test
 from annotation.vocabulary import RATING
 
-NO_ORDER = "the order of the answers is unknown, as some have no answered_at"
+NO_ORDER = "the order of the answers is unknown, as answered_at is missing or repeats"
 ONLY_MEANS = "each annotator has one time for a whole task, not one for each answer"
 
 
@@ -21,17 +22,21 @@ def time_hypothesis(evidence: Evidence, task: str, smallest_seconds: float) -> d
     timed = pd.concat([evidence.of(RATING), evidence.of(task)]).dropna(subset="seconds")
     rating, comparing = _means(timed, RATING), _means(timed, task)
     saved = (rating - comparing).dropna()
-    paired = len(saved) >= 2
+    people = timed["who"].nunique()
+    paired = len(saved) >= max(2, min(len(rating), len(comparing)) / 3)
     if paired:
         test, timed = paired_test(saved.to_numpy()), timed[timed["who"].isin(saved.index)]
     elif min(len(rating), len(comparing)) == 0:
         test = MeanTest(0, reason="one of the two tasks has no timed answers")
     else:
         test = two_group_test(rating.drop(saved.index).to_numpy(), comparing.drop(saved.index).to_numpy())
+        timed = timed[~timed["who"].isin(saved.index)]
     crossed = _crossed_model(evidence, timed, task, test)
     needed = annotators_for_t_test(smallest_seconds, test.sd, groups=1 if paired else 2) if test.sd else None
     supported, verdict = _verdict(test, crossed, needed, smallest_seconds)
-    checks = _order_checks(evidence, timed, task, saved)
+    checks = _order_checks(evidence, timed, task, saved if paired else saved[:0])
+    if test.mean is not None and (unused := people - test.annotators):
+        verdict += f" It leaves out {plural(unused, 'annotator')} who did {'only one task' if paired else 'both tasks'}."
     if supported and checks["order"].get("same_for_all"):
         verdict += " Everyone met the tasks in the same order, so practice or fatigue may explain it."
     return {
@@ -100,7 +105,11 @@ def _crossed_model(evidence: Evidence, timed: pd.DataFrame, task: str, test: Mea
 
 def _order_checks(evidence: Evidence, timed: pd.DataFrame, task: str, saved: pd.Series) -> dict[str, Any]:
     """Whether practice, or which task came first, could account for a saving."""
-    if timed.empty or (timed["answered_at"] == "").any():
+    if (
+        timed.empty
+        or (timed["answered_at"] == "").any()
+        or timed.duplicated(["who", "answered_at"]).mean() > 0.1
+    ):
         first = order = practice = MeanTest(0, reason=NO_ORDER if len(timed) else "no answer was timed")
         same = False
     else:
@@ -145,9 +154,11 @@ def _verdict(
         return quicker, f"{'Shown' if quicker else 'Contradicted'}: {found}."
     power = f"{POWER:.0%} power to detect a saving of {smallest:g} s"
     size = f"About {needed:,} annotators would give {power}; this study had {test.annotators:,}."
-    if test.significant:
-        return (
-            False,
-            f"Not shown: {found}, but the choice of questions could explain it. Use more questions. {size}",
-        )
-    return False, f"Not shown: {found}, which could be chance. {size}"
+    if not test.significant:
+        if needed <= test.annotators:
+            size = f"With {test.annotators:,} annotators the study had {power}, so more are not needed."
+        return False, f"Not shown: {found}, which could be chance. {size}"
+    why = "the choice of questions could explain it. More questions would settle it, and more annotators would not"
+    if p_crossed < LEVEL:
+        why = "typical times go the other way. Look for very long answers"
+    return False, f"Not shown: {found}, but {why}."

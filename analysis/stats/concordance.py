@@ -34,6 +34,12 @@ class Concordance:
     cohen_kappa: np.ndarray
     #: Cohen's κ with every question counted both ways round, so that it does not matter which item is `a`.
     order_free_kappa: np.ndarray
+    #: How many comparisons the tie rule left.
+    counted: np.ndarray
+
+    @property
+    def figures(self) -> dict[str, np.ndarray]:
+        return {name: values for name, values in vars(self).items() if name != "counted"}
 
     @classmethod
     def of(cls, tables: np.ndarray, ties: TieRule) -> "Concordance":
@@ -49,6 +55,7 @@ class Concordance:
             observed,
             chance_corrected(observed, (first * second).sum(-1)),
             chance_corrected(observed, both_ways),
+            total,
         )
 
 
@@ -60,6 +67,6 @@ def linear_kappa(tables: np.ndarray) -> np.ndarray:
     return 1 - ratio((tables * distance).sum((-1, -2)) * tables.sum((-1, -2)), by_chance)
 
 
-def averaged(by_couple: np.ndarray, jackknife: Jackknife) -> tuple[Resampled, int]:
+def averaged(by_couple: np.ndarray, jackknife: Jackknife, counted: np.ndarray) -> tuple[Resampled, int]:
     """The mean over the couples that have a value, and how many those are."""
-    return jackknife.resampled(defined_mean(by_couple)), int(np.isfinite(by_couple[0]).sum())
+    return jackknife.resampled(defined_mean(by_couple), counted.sum(1)), int(np.isfinite(by_couple[0]).sum())

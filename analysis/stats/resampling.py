@@ -5,7 +5,7 @@ answers to one question). The first two variances both contain the third, so it 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -94,14 +94,17 @@ class Resampled:
 
     def _at_the_edge(self, n: int, of: str, scale: Scale) -> Estimate:
         """Perfect agreement never varies when resampled, yet few questions prove little."""
-        bound = (LEVEL / 2) ** (1 / max(sum(map(len, self.questions)), 1))
+        units = sum(map(len, self.questions))
+        bound = (LEVEL / 2) ** (1 / max(units if "annotators" in of else min(units, n), 1))
         if self.value > 1 - 1e-9:
             interval = (bound if scale == "proportion" else 2 * bound - 1, 1.0)
         elif scale == "proportion" and self.value < 1e-9:
             interval = (0.0, 1 - bound)
         else:
             return Estimate(self.value, n, of, reason="it does not vary, so it has no interval")
-        return Estimate(self.value, n, of, interval, note="the interval is from the exact binomial bound")
+        return Estimate(
+            self.value, n, of, interval, note="nothing varied, so the interval is from a binomial bound"
+        )
 
 
 def _variance(shifts: np.ndarray) -> tuple[float, int] | None:
@@ -194,18 +197,17 @@ class Jackknife:
             for start in range(0, size, width):
                 yield (side[:, :, None] != np.arange(start, min(start + width, size))).all(0).astype(float)
 
-    def resampled(self, values: np.ndarray) -> Resampled:
+    def resampled(self, values: np.ndarray, counts: np.ndarray | None = None) -> Resampled:
+        """`counts` is how much the figure rests on in each row, which shows the questions that add nothing."""
         people, questions, cells = np.split(values[1:] - values[0], self._ends[:2])
+        if counts is not None:
+            questions = questions[counts[1 + self._ends[0] : 1 + self._ends[1]] < counts[0] - 1e-9]
         by_group = dict(zip(self._annotator_groups, people.tolist(), strict=True))
         return Resampled(float(values[0]), by_group, (questions,), (cells,))
 
     def over_questions(self, values: np.ndarray, counts: np.ndarray | None = None) -> Resampled:
-        """For a figure about given annotators. `counts`, by row, shows which questions it rests on."""
-        rows = slice(1 + self._ends[0], 1 + self._ends[1])
-        shifts = values[rows] - values[0]
-        return Resampled(
-            float(values[0]), {}, (shifts if counts is None else shifts[counts[rows] < counts[0] - 1e-9],), ()
-        )
+        """For a figure about these annotators, and not about others like them."""
+        return replace(self.resampled(values, counts), annotators={}, cells=())
 
     def each_row(self, figures: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Call `figures` on `masks`. It returns a column for each of theirs, and those become the rows."""

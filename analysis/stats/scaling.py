@@ -23,6 +23,8 @@ class Strengths:
     slope: np.ndarray | None
     #: Systems in different groups were never compared, even through others.
     group: np.ndarray
+    #: The gap between systems in different circles has no finite estimate, and is set by the prior.
+    circle: np.ndarray
     used_prior: bool
 
 
@@ -44,7 +46,8 @@ def bradley_terry(
     beats = sparse.coo_array((np.ones(len(winner)), (winner, loser)), shape=(count, count))
     groups, group = connected_components(beats, connection="weak")
     # The maximum is finite just when every system beats every other of its group through some chain.
-    used_prior = connected_components(beats, connection="strong")[0] > groups
+    circles, circle = connected_components(beats, connection="strong")
+    used_prior = circles > groups
 
     # Answers that agree in systems and covariate are one term of the likelihood.
     levels, level = np.unique(np.zeros(len(first)) if covariate is None else covariate, return_inverse=True)
@@ -60,7 +63,7 @@ def bradley_terry(
     by_term, won = summing(term), (outcome + 1) / 2
     best = model.maximise(by_term @ won, by_term.sum(1), used_prior)
     if not used_prior and np.abs(model.design @ best).max() > 20:
-        used_prior = True
+        used_prior, circle = True, np.arange(count)
         best = model.maximise(by_term @ won, by_term.sum(1), used_prior)
 
     # Leaving a little out moves the maximum a little, so the whole data's curvature serves every row.
@@ -74,7 +77,9 @@ def bradley_terry(
         return values
 
     rows = jackknife.each_row(refit)
-    return Strengths(rows[:, :count], None if covariate is None else rows[:, count], group, bool(used_prior))
+    return Strengths(
+        rows[:, :count], None if covariate is None else rows[:, count], group, circle, bool(used_prior)
+    )
 
 
 class _Logistic:

@@ -14,23 +14,26 @@ ROLES = tuple(dict.fromkeys((*answers.ROLES, *items.ROLES)))
 _PERSON = re.compile(r"(annotator|rater|judge|coder)_?\d+")
 
 
-def read_long_or_wide(path: Path, roles: Mapping[str, str], people: Sequence[str] = ()) -> list[AnswerRow]:
-    """`people` names the columns that are each one person's ratings."""
+def read_long_or_wide(
+    path: Path, roles: Mapping[str, str], people: Sequence[str] = ()
+) -> tuple[list[AnswerRow], int]:
+    """The answers, and how many rows had none. `people` names the columns that are each one person's ratings."""
     table = read_table(path, {*answers.KNOWN, *ROLES, *map(normal_name, people)}, roles)
     columns = [normal_name(name) for name in people] or [
         name for name in table.columns if _PERSON.fullmatch(name)
     ]
     if people or "answer" not in table.columns:
         if columns:
-            return _ratings(table, _people(table, columns), words.PERSON)
+            return _ratings(table, _people(table, columns), words.PERSON), 0
         if numbered := items.rating_columns(table):
-            return _ratings(table, numbered, words.UNATTRIBUTED)
+            return _ratings(table, numbered, words.UNATTRIBUTED), 0
     if not {"answer", "winner", "is_a_selected"} & set(table.columns):
         raise UserError(
             f"{table.source} has no 'answer' column. Its columns are: {', '.join(table.headers)[:300]}. Use "
             "--column answer=NAME, or for a table with a column for each person, --people NAME,NAME."
         )
-    return answers.parse_answers(table).answers
+    file = answers.parse_answers(table)
+    return file.answers, file.missing
 
 
 def _people(table: Table, columns: Sequence[str]) -> dict[str, str]:
@@ -42,11 +45,11 @@ def _people(table: Table, columns: Sequence[str]) -> dict[str, str]:
 
 
 def _ratings(table: Table, columns: Mapping[str, str], kind: str) -> list[AnswerRow]:
-    rows, lines = [], dict[str, int]()
+    rows, lines = [], dict[tuple[str, str], int]()
     for row in table.rows:
         code = row.name("id", limit=300) or f"row {row.line}"
-        if lines.setdefault(code, row.line) != row.line:
-            raise row.error(f"the id {code!r} is on row {lines[code]} too.")
+        if (first := lines.setdefault((code, row.text("criterion")), row.line)) != row.line:
+            raise row.error(f"the id {code!r} is on row {first} too.")
         if any(role in table.columns and not row.text(role) for role in ("image", "caption")):
             # Such as a row of totals, which would pass for one more item.
             raise row.error("it has ratings but no image or no caption.")

@@ -156,3 +156,35 @@ def test_a_sparse_study_has_alpha_and_says_why_it_has_no_kappa():
     task = figures(simulated(60, 100, 3))["tasks"]["rating"]
     assert task["krippendorff_alpha"]["ci95"][0] > 0.3
     assert task["between_annotators"]["cohen_kappa"]["reason"] == "no two annotators share 10 questions"
+
+
+@pytest.mark.parametrize("answers", ["aab", "a"])
+def test_a_newcomer_on_one_image_gets_no_test_and_costs_the_others_none(answers):
+    rows = duels(*[("a", "b", answer) for answer in "aaab" * 20])
+    rows += [duels(("new", "a", answer))[0]._replace(annotator=f"p{at}") for at, answer in enumerate(answers)]
+    pairs = figures(rows)["leaderboards"]["comparisons"]["pairs"]
+    assert [(pair["first"], pair["second"]) for pair in pairs if pair["p_holm"] is not None] == [("a", "b")]
+
+
+def test_perfect_agreement_on_three_questions_proves_little():
+    task = figures(ratings([1, 2, 3] * 30, [1, 2, 3]))["tasks"]["rating"]
+    assert task["observed_agreement"]["ci95"] == pytest.approx([stats.binomtest(3, 3).proportion_ci().low, 1])
+
+
+def test_two_people_in_both_groups_do_not_shrink_the_study_to_two():
+    rows = [
+        row
+        for row in simulated(20, 12, 20)
+        if row.annotator < "p10" or bool(row.item_b) == (row.annotator < "p2")
+    ]
+    test = figures(rows)["time_hypothesis"]["same_image"]
+    assert (test["design"], test["annotators"]) == ("separate groups", 18)
+    assert "leaves out 2 annotators" in test["verdict"]
+
+
+def test_a_repeat_is_the_later_answer_whatever_the_row_order():
+    first, second = (
+        ratings(*two, answered_at=f"2025-01-0{day}")
+        for day, two in ((1, [[1, 2]] * 2), (2, [[1, 2], [2, 1]]))
+    )
+    assert figures(second + first)["tasks"]["rating"]["krippendorff_alpha"]["value"] == 1

@@ -79,7 +79,7 @@ class _Sheet:
                 continue
             cell = self.sheet.cell(self.row, column)
             if isinstance(value, str):
-                cell.value = ILLEGAL_CHARACTERS_RE.sub("", value)
+                cell.value = re.sub("[\ufffe\uffff]", "", ILLEGAL_CHARACTERS_RE.sub("", value))
                 cell.data_type = "s"  # or a name that starts with = would be a formula
             else:
                 cell.value = round(value, 10)

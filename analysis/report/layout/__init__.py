@@ -6,7 +6,7 @@ from analysis.report.layout.agreement import task_section
 from analysis.report.layout.hypotheses import reliability_section, time_section
 from analysis.report.layout.quality import quality_section
 from analysis.report.layout.systems import systems_section
-from analysis.report.prose import plural, sentence
+from analysis.report.prose import listed, plural, sentence
 from annotation.vocabulary import TASK_NAMES
 
 
@@ -36,6 +36,10 @@ def _summary(report: Report) -> Section:
     empty = "No answer counts towards a report yet. It uses answers to fixed, random and audit questions."
     blocks: list[Block] = [Paragraph(report.credit)] if report.credit else []
     blocks.append(Paragraph(text if answers["used"] else empty))
+    if others := [f"“{name}”" for name in figures["criteria"] if name != figures["criterion"]]:
+        blocks.append(
+            Paragraph(f"Answers on {listed(others)} are in reports of their own: choose that criterion.")
+        )
     blocks += [Paragraph(caution, style="notice") for caution in figures["cautions"]]
     rows: list[list[Cell]] = []
     for task, each in figures["tasks"].items():

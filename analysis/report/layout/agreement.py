@@ -43,6 +43,7 @@ _LABELS = {
     "linear_kappa": "Cohen's κ, linear weights",
     "cohen_kappa": "Cohen's κ, in file order",
     "observed_agreement": "Observed agreement",
+    "same_order": "Same order as the truth, ties dropped",
     "pearson": "Pearson's r",
     "spearman": "Spearman's ρ",
     "mae": "Mean absolute error",
@@ -107,7 +108,7 @@ def _ratings(figures: dict[str, Any]) -> list[Block]:
 
 
 def _comparisons(figures: dict[str, Any]) -> list[Block]:
-    truth = _rows(figures["against_truth"], "One annotator: ")
+    truth = _rows(figures["against_truth"], "One annotator, ties dropped: ")
     if figures["against_truth"] != (tossed := figures["against_truth_ties_as_coin_tosses"]):
         truth += _rows(tossed, "One annotator, ties as coin tosses: ")
     truth += [

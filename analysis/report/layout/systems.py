@@ -34,9 +34,7 @@ def systems_section(report: Report) -> Section:
             blocks.append(Paragraph(f"{caption}: not given, because {board['reason']}."))
             continue
         if key != "length_controlled":
-            blocks.append(
-                Chart(f"{caption}, with 95% intervals", partial(charts.leaderboard, board["systems"], unit))
-            )
+            blocks.append(Chart(caption, partial(charts.leaderboard, board["systems"], unit)))
         blocks.append(_scores(caption, unit, board))
         if board["pairs"]:
             blocks.append(_pairs(f"{caption}: differences", board["pairs"], key == "length_controlled"))
