@@ -93,7 +93,7 @@ def scores_beside_truth(study: Study, criterion: str) -> np.ndarray | None:
 
 
 def export_scores(study: Study, criterion: str | None = None) -> Export:
-    columns = ("id", "score", "sd", "answers", "image", "caption", "system")
+    columns = ("id", "score", "sd", "answers", "image", "caption", "system", "basis")
     scores = read_scores(study, criterion)
     if scores is None:
         return Export(columns, [])
@@ -104,6 +104,5 @@ def export_scores(study: Study, criterion: str | None = None) -> Export:
     items = (
         Item.objects.of(study).order_by("pk").values_list("pk", "code", "image__name", "caption", "system")
     )
-    return Export(
-        columns, ((code, *by_item[pk], *rest) for pk, code, *rest in items.iterator() if pk in by_item)
-    )
+    rows = ((code, *by_item[pk], *rest) for pk, code, *rest in items.iterator() if pk in by_item)
+    return Export(columns, ((*row, "answers" if row[3] else "model alone") for row in rows))

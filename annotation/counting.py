@@ -38,6 +38,8 @@ class Purpose(Enum):
     TRAINING = Rule((words.FIXED, words.RANDOM, words.ACTIVE), _ANNOTATORS)
     HELD_OUT = Rule((words.AUDIT,), _ANNOTATORS)
     EVIDENCE = Rule(_UNBIASED, _ANNOTATORS)
+    # What a simulation draws from. Simulated answers would only hand back their own noise model.
+    EARLIER_RATINGS = Rule(_UNBIASED, (words.PERSON, words.UNATTRIBUTED))
     # For a rating task that nobody in the study has answered.
     EARLIER_EVIDENCE = Rule(_UNBIASED, (*_ANNOTATORS, words.UNATTRIBUTED))
 

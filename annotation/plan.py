@@ -51,6 +51,8 @@ class Plan(BaseModel):
 
     tasks: tuple[str, ...] = Field(default=TASKS, min_length=1)
     selection: Literal["active", "random", "fixed"] = "active"
+    aim: Literal["rank", "best", "scorer"] = "rank"
+    best: int = Field(default=10, ge=1)
     criteria: tuple[Criterion, ...] = Field(
         default=(Criterion(name=DEFAULT_CRITERION),), min_length=1, max_length=6
     )

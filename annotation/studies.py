@@ -61,3 +61,7 @@ def studies_of(user: User | AnonymousUser, *, editing: bool = False) -> QuerySet
     if not user.is_authenticated:
         return Study.objects.none()
     return Study.objects.filter(members__user=user, members__role__in=EDITORS if editing else Role.values)
+
+
+def can_edit(user: User | AnonymousUser, study: Study) -> bool:
+    return studies_of(user, editing=True).filter(pk=study.pk).exists()

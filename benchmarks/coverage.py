@@ -49,7 +49,7 @@ def true_figures() -> dict[str, float]:
     choices = compare(care)
     winner, loser = np.where(choices[0] > 0, systems, systems[::-1])
     strengths = choix.ilsr_pairwise_dense(
-        np.bincount(4 * winner.ravel() + loser.ravel(), minlength=16).reshape(4, 4)
+        np.bincount(4 * winner.ravel() + loser.ravel(), minlength=16).reshape(4, 4).astype(float)
     )
     first = ratings[:, 0, :, :100].reshape(2, -1)
     means = [ratings[0][systems == system].mean() for system in (0, 3)]

@@ -8,7 +8,7 @@ from analysis.scores import extremes
 from annotation.files import writing
 from annotation.models import Question
 from annotation.progress import study_progress
-from annotation.studies import current_invitation, studies_of
+from annotation.studies import can_edit, current_invitation
 from annotation.views.researchers import own_study
 from annotation.vocabulary import FIXED
 from captionjury.exports import TABLES, export
@@ -25,7 +25,7 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
     best, worst = extremes(study)
     context = {
         "study": study,
-        "can_edit": studies_of(request.user, editing=True).filter(pk=study.pk).exists(),
+        "can_edit": can_edit(request.user, study),
         "link": request.build_absolute_uri(invitation.get_absolute_url()) if invitation else "",
         "needs_questions": study.plan.selection == FIXED
         and not Question.objects.of(study).filter(repeat=0).exists(),

@@ -74,6 +74,19 @@ class Round(models.Model):
         return f"{self.study} at revision {self.revision}"
 
 
+class Audit(models.Model):
+    """How a study's audit accuracy has grown with its answers. It can always be worked out again."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="audit")
+    revision = models.BigIntegerField()
+    vectors_revision = models.PositiveIntegerField()
+    figures = models.JSONField(default=dict)
+    chart = models.TextField(blank=True, help_text="Drawn once, since the dashboard refreshes often.")
+
+    def __str__(self) -> str:
+        return f"{self.study} at revision {self.revision}"
+
+
 class TrainedModel(models.Model):
     """Never overwritten."""
 

@@ -13,14 +13,18 @@ from jobs.kinds import Kind, declare
 from jobs.models import Job
 from jobs.queueing import enqueue
 from jobs.waiting import wait_for
-from learning.models import NO_ENCODER, Encoding, Round, VectorSpace
+from learning.models import NO_ENCODER, Audit, Encoding, Round, VectorSpace
 
 ENCODE = declare("encode", queue="train", handler="learning.tasks.encoding.run_encoding")
 ROUND = declare("round", queue="select", handler="learning.tasks.rounds.run_round", routine=True)
 TRAIN = declare("train", queue="train", handler="learning.tasks.training.run_training")
+AUDIT = declare("audit", queue="train", handler="learning.tasks.auditing.run_audit", routine=True)
+SIMULATE = declare("simulate", queue="train", handler="learning.tasks.simulating.run_simulation")
 RECIPES = ("ranker",)
 
-RETRY_AFTER = {ENCODE: timedelta(minutes=15), ROUND: timedelta(minutes=1)}
+RETRY_AFTER = {ENCODE: timedelta(minutes=15), ROUND: timedelta(minutes=1), AUDIT: timedelta(minutes=5)}
+# An audit takes several fits, so while answers flow it waits until there are this many times as many.
+AUDIT_GROWTH, QUIET_AFTER = 1.1, timedelta(seconds=30)
 
 
 def queue_round(study: Study) -> Job:
@@ -63,12 +67,25 @@ def needs_round(study: Study) -> bool:
     return study.items_revision > 0 and not current.exists()
 
 
+def needs_audit(study: Study) -> bool:
+    last = study.rounds.order_by("pk").last()
+    if last is None or not any(each["accuracy"]["preferences"] for each in last.figures.values()):
+        return False
+    audit = Audit.objects.filter(study=study).defer("figures", "chart").first()
+    if audit is None or audit.vectors_revision < last.vectors_revision:
+        return True
+    quiet = timezone.now() > last.finished_at + QUIET_AFTER
+    return last.revision > (audit.revision if quiet else AUDIT_GROWTH * audit.revision + 10)
+
+
 def queue_due_work(**_: Any) -> None:
     for study in Study.objects.defer("settings"):
         if needs_encoding(study) and _may_start(study, ENCODE):
             _queue(ENCODE, f"Encode {study.slug}", study, space_id=_own_space(study))
         if needs_round(study) and _may_start(study, ROUND):
             queue_round(study)
+        if needs_audit(study) and _may_start(study, AUDIT):
+            _queue(AUDIT, f"Audit accuracy for {study.slug}", study)
 
 
 def _may_start(study: Study, kind: Kind) -> bool:

@@ -76,11 +76,13 @@ def load_vectors(study: Study, items: Sequence[Entry]) -> ItemVectors:
         raise UserError("These vectors were stored by a newer Caption Jury. Upgrade to use them.")
     parts = {}
     for part, item_keys in keys(space, items).items():
-        found = dict(stored(space, part, item_keys, "data"))
-        if not found:
+        row_of, data = dict[str, int](), bytearray()
+        for key, vector in stored(space, part, item_keys, "data"):
+            row_of[key] = len(row_of)
+            data += vector
+        if not row_of:
             return ItemVectors(len(items), {})
-        row_of = {key: row for row, key in enumerate(found)}
-        matrix = np.frombuffer(b"".join(found.values()), "<f4").reshape(len(found), -1)
+        matrix = np.frombuffer(data, "<f4").reshape(len(row_of), -1)
         parts[part] = Lookup(matrix, np.array([row_of.get(key, -1) for key in item_keys]))
     return ItemVectors(len(items), parts, space.shared_space)
 

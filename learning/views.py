@@ -1,18 +1,24 @@
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from analysis.drawing import svg_address
 from annotation.models import Study
-from annotation.studies import studies_of
+from annotation.studies import can_edit, studies_of
 from annotation.views.researchers import own_study
 from jobs.errors import UserError
+from jobs.models import served_queues
 from jobs.views import overview
-from learning.models import NO_ENCODER, Encoding, TrainedModel
-from learning.scheduling import ENCODE, ROUND, latest_job, needs_encoding, queue_training
+from learning.charts import simulation_chart
+from learning.models import NO_ENCODER, Audit, Encoding, TrainedModel
+from learning.scheduling import ENCODE, ROUND, SIMULATE, latest_job, needs_encoding, queue_training
+from learning.simulating import SimulationForm, queue_simulation, summary_rows
 
 
 def learning_status(study: Study) -> dict[str, Any]:
@@ -24,6 +30,7 @@ def learning_status(study: Study) -> dict[str, Any]:
         "encoding_job": latest_job(study, ENCODE),
         "round": study.rounds.order_by("pk").last(),
         "round_job": latest_job(study, ROUND),
+        "audit": Audit.objects.filter(study=study).first(),
         "models": study.trained_models.order_by("-number")[:5],
     }
 
@@ -43,3 +50,24 @@ def jobs_page(request: HttpRequest) -> HttpResponse:
         "models": TrainedModel.objects.filter(study__in=studies_of(request.user)).order_by("-pk")[:20],
     }
     return render(request, "learning/jobs.html", context | overview())
+
+
+@login_required
+def simulate_page(request: HttpRequest, slug: str) -> HttpResponse:
+    study = own_study(request, slug, editing=request.method == "POST")
+    form = SimulationForm(request.POST or None, label_suffix="")
+    if form.is_valid():
+        queue_simulation(study, form, cast(User, request.user))
+        return redirect("simulate", slug)
+    job = latest_job(study, SIMULATE)
+    context = {
+        "study": study,
+        "form": form,
+        "job": job,
+        "served": SIMULATE.queue in served_queues(),
+        "can_edit": can_edit(request.user, study),
+    }
+    if job and (result := job.result.get("simulation")):
+        chart = svg_address(partial(simulation_chart, result))
+        context |= {"result": result, "rows": summary_rows(result), "chart": chart}
+    return render(request, "learning/simulate.html", context)

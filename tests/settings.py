@@ -8,7 +8,7 @@ import tempfile
 os.environ["CAPTIONJURY_HOME"] = tempfile.mkdtemp(prefix="captionjury-tests-")
 atexit.register(shutil.rmtree, os.environ["CAPTIONJURY_HOME"], ignore_errors=True)
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
-os.environ["BROKER_URL"] = "memory://"
+os.environ["BROKER_URL"] = "memory://localhost"
 os.environ["CAPTIONJURY_ENCODER"] = "none"
 os.environ["CAPTIONJURY_DEVICE"] = "cpu"
 os.environ.pop("CAPTIONJURY_URL", None)

@@ -36,7 +36,8 @@ def time_hypothesis(evidence: Evidence, task: str, smallest_seconds: float) -> d
     supported, verdict = _verdict(test, crossed, needed, smallest_seconds)
     checks = _order_checks(evidence, timed, task, saved if paired else saved[:0])
     if test.mean is not None and (unused := people - test.annotators):
-        verdict += f" It leaves out {plural(unused, 'annotator')} who did {'only one task' if paired else 'both tasks'}."
+        did = "only one task" if paired else "both tasks"
+        verdict += f" It leaves out {plural(unused, 'annotator')} who did {did}."
     if supported and checks["order"].get("same_for_all"):
         verdict += " Everyone met the tasks in the same order, so practice or fatigue may explain it."
     return {

@@ -28,6 +28,17 @@ class StudyForm(forms.Form):
             ("fixed", "Fixed: from a list that you upload"),
         ],
     )
+    aim = forms.ChoiceField(
+        label="What active selection is for",
+        initial=_DEFAULTS.aim,
+        widget=forms.RadioSelect,
+        choices=[
+            ("rank", "Rank all the items"),
+            ("best", f"Find the best {_DEFAULTS.best}"),
+            ("scorer", "Train a scorer for new items"),
+        ],
+        required=False,
+    )
     scale = forms.CharField(label="Rating scale", initial="1-5")
     ties = forms.BooleanField(label="Allow ties in comparisons", initial=True, required=False)
     questions_per_annotator = forms.IntegerField(min_value=1, initial=_DEFAULTS.questions_per_annotator)
@@ -43,7 +54,7 @@ class StudyForm(forms.Form):
     consent = forms.CharField(widget=forms.Textarea({"rows": 3}), initial=_DEFAULTS.consent)
 
     def config(self) -> dict[str, Any]:
-        return {key: value for key, value in self.cleaned_data.items() if key != "slug"}
+        return {key: value for key, value in self.cleaned_data.items() if key != "slug" and value != ""}
 
 
 class UploadForm(forms.Form):

@@ -1,5 +1,6 @@
 """What the ranker learns about the people who answer: the values that `likelihood.Habits` takes."""
 
+import math
 from dataclasses import dataclass
 
 import torch
@@ -12,7 +13,7 @@ from learning.core.likelihood import Habits
 NOISE, MARGIN, COARSE, LAPSE, MIDDLE, WIDTHS = 0, 3, 4, 5, 6, 7
 # The rows of `Crowd.personal`, which are departures from the shared values.
 BIAS, CARELESSNESS = 0, 1
-_PERSONAL_SD = (0.4, 1.5)
+_PERSONAL_SD = (0.25, 2.0)
 _LONGEST_STEP = 0.5
 
 
@@ -83,7 +84,7 @@ class Slopes:
 
 
 def _shared_prior(steps: int, like: Tensor) -> tuple[Tensor, Tensor]:
-    width = torch.tensor(7.0 / steps).log().item()
-    noise, margin, coarse, lapse, middle = (0.0, 0.3), (-0.5, 1.0), (0.0, 2.0), (-4.0, 0.7), (0.0, 2.0)
+    width = math.log(7 / steps)
+    noise, margin, coarse, lapse, middle = (0.0, 0.3), (-0.5, 1.0), (1.0, 2.0), (-5.0, 0.7), (0.0, 2.0)
     mean, sd = like.new_tensor([*[noise] * 3, margin, coarse, lapse, middle, *[(width, 0.7)] * (steps - 2)]).T
     return mean, sd

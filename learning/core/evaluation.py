@@ -17,7 +17,17 @@ class Accuracy:
 
 
 def held_out_accuracy(scores: np.ndarray, answers: Answers) -> Accuracy:
-    """A tie states no preference. Each rating is set against the same annotator's previous one."""
+    credit, _ = credits(scores, answers)
+    return Accuracy(
+        float(credit.mean()) if len(credit) else None, len(credit), len(np.unique(answers.questions.keys()))
+    )
+
+
+def credits(scores: np.ndarray, answers: Answers) -> tuple[np.ndarray, np.ndarray]:
+    """What the scores earn on each preference, and the key of its question.
+
+    A tie states no preference. Each rating is set against the same annotator's previous one.
+    """
     questions = answers.questions
     compared = questions.task != RATING
     rated = np.flatnonzero(~compared)
@@ -30,7 +40,6 @@ def held_out_accuracy(scores: np.ndarray, answers: Answers) -> Accuracy:
     preferred = np.sign(
         np.concatenate([answers.value[compared], answers.value[later] - answers.value[earlier]])
     )
-    credit = (1 + preferred * np.sign(scores[first] - scores[second]))[preferred != 0] / 2
-    return Accuracy(
-        float(credit.mean()) if len(credit) else None, len(credit), len(np.unique(questions.keys()))
-    )
+    credit = (1 + preferred * np.sign(scores[first] - scores[second])) / 2
+    keys = np.concatenate([questions.keys()[compared], questions.keys()[later]])
+    return credit[preferred != 0], keys[preferred != 0]

@@ -1,5 +1,6 @@
 """Turn an encoder's vectors into the few columns that the ranker weighs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,8 +12,8 @@ from learning.core.vectors import ItemVectors
 
 COMPONENTS = {"image": 24, "caption": 24, "item": 128, "product": 64}
 KNOTS = (-0.5, 0.5, 1.5)
-_SAMPLE = 2000
-_CHUNK = 8192
+_SAMPLE, _BANK = 2000, 1000
+_CHUNK = 2048
 
 
 @dataclass(frozen=True)
@@ -58,29 +59,46 @@ class _Builder:
         self.groups: list[Group] = []
         self.rows = {name: torch.as_tensor(part.rows, device=device) for name, part in vectors.parts.items()}
         self.known = torch.stack([rows >= 0 for rows in self.rows.values()]).all(0)
-        self.raw = {name: _unit(self._tensor(part.vectors)) for name, part in vectors.parts.items()}
-        self.centred = {
-            name: _unit(raw - self._remember(f"{name}_mean", raw.mean(0))) for name, raw in self.raw.items()
-        }
+        # One copy of each part, changed in place: a large study's vectors take hundreds of megabytes.
+        self.centred = {name: _unit(self._tensor(part.vectors)) for name, part in vectors.parts.items()}
+        self.plain = self._cosines() if vectors.shared_space else torch.zeros(0, device=device)
+        for name, matrix in self.centred.items():
+            _unit(matrix.sub_(self._remember(f"{name}_mean", matrix.mean(0))))
 
     def add_matches(self) -> None:
-        match = self._standard("match", self._cosines(self.centred)[:, None])
-        plain = self._standard("plain", self._cosines(self.raw)[:, None])
+        match = self._standard("match", self._cosines()[:, None])
+        plain = self._standard("plain", self.plain[:, None])
         self._add(Group("match", 1, spread=1.0, mean=1.5), match)
         bends = torch.cat([plain - match, *[(match - knot).relu() for knot in KNOTS]], 1)
         self._add(Group("bends", bends.shape[1], spread=0.5), self._standard("bends", bends))
 
+        self._add(
+            Group("likeness", 1, spread=0.7),
+            self._standard("likeness", self._likeness()[:, None]),
+        )
+
         basis = self._basis("product", *self.centred.values())
         image, caption = ((self.centred[name] @ basis)[self.rows[name]] for name in ("image", "caption"))
-        self._add_block("product", image * caption, spread=0.4)
+        self._add_block("product", image * caption, spread=0.25)
 
     def add_components(self, name: str) -> None:
         components = self.centred[name] @ self._basis(name, self.centred[name])
-        self._add_block(name, components[self.rows[name]], spread=1.0 if name == "item" else 0.3)
+        self._add_block(name, components[self.rows[name]], spread=1.0 if name == "item" else 0.2)
 
-    def _cosines(self, vectors: dict[str, Tensor]) -> Tensor:
+    def _likeness(self) -> Tensor:
+        """How like the item's image are the images that its caption fits best.
+
+        Images are compared with images here, which an encoder does more finely than it compares them with text.
+        """
+        images, captions = self.centred["image"], self.centred["caption"]
+        bank = self._remember("bank", images[:: -(-len(images) // _BANK)].half())
+        spread = self._remember("bank_spread", (captions[:_SAMPLE] @ bank.T).std().clamp(min=1e-4))
+        return self._cosines(lambda some: _unit((some @ bank.T / spread).softmax(1) @ bank))
+
+    def _cosines(self, change_captions: Callable[[Tensor], Tensor] = lambda captions: captions) -> Tensor:
+        images, captions = self.centred["image"], self.centred["caption"]
         chunks = zip(self.rows["image"].split(_CHUNK), self.rows["caption"].split(_CHUNK), strict=True)
-        return torch.cat([(vectors["image"][i] * vectors["caption"][c]).sum(1) for i, c in chunks])
+        return torch.cat([(images[i] * change_captions(captions[c])).sum(1) for i, c in chunks])
 
     def _basis(self, name: str, *sets: Tensor) -> Tensor:
         if f"{name}_basis" not in self.recipe:
@@ -113,4 +131,5 @@ class _Builder:
 
 
 def _unit(vectors: Tensor) -> Tensor:
-    return torch.nn.functional.normalize(vectors, dim=1, eps=1e-4)
+    """In place."""
+    return vectors.div_(vectors.norm(dim=1, keepdim=True).clamp(min=1e-4))

@@ -1,6 +1,7 @@
 """What an answer to a question is expected to teach."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import torch
@@ -10,18 +11,37 @@ from learning.core.answers import RATING, Questions
 from learning.core.likelihood import Belief
 from learning.core.ranker import Fit, answer_probability
 
-_GRID = 64
+_GRID = 48
 
 
-def importance(fit: Fit) -> Tensor:
-    """How much an error in each score costs: the square of how many items it would wrongly pass."""
+@dataclass(frozen=True)
+class Aim:
+    """What the answers are for: to `rank` every item, find the `best` few, or train a `scorer` for new items."""
+
+    kind: Literal["rank", "best", "scorer"] = "rank"
+    best: int = 10
+
+
+def importance(fit: Fit, aim: Aim) -> Tensor:
+    """How much an error in each item's score costs. The mean is 1."""
     scores = fit.posterior.scores
+    if aim.kind == "best" and aim.best < len(scores.mean):
+        # An error matters as far as it could carry the item across the line between the best and the rest.
+        line = scores.mean.topk(aim.best + 1).values[-2:].mean()
+        weight = (-0.5 * (scores.mean - line) ** 2 / scores.variance).exp() * scores.variance.rsqrt() + 1e-6
+    else:
+        weight = _crowding(scores)
+    return weight / weight.mean()
+
+
+def _crowding(scores: Belief) -> Tensor:
+    """How thickly the other items lie around each, and so how many places an error would move it."""
+    reach = 2 * float(scores.variance.max()) ** 0.5
     grid = torch.linspace(
-        float(scores.mean.min()) - 1e-3, float(scores.mean.max()) + 1e-3, _GRID, device=scores.mean.device
+        float(scores.mean.min()) - reach, float(scores.mean.max()) + reach, _GRID, device=scores.mean.device
     )
     nearness = (-0.5 * (grid - scores.mean[:, None]) ** 2 / scores.variance[:, None]).softmax(1)
-    crowding = nearness @ nearness.mean(0)
-    return (crowding / crowding.mean()) ** 2
+    return nearness @ nearness.mean(0)
 
 
 @dataclass(frozen=True)
@@ -35,20 +55,25 @@ class Appraiser:
     spill: Tensor
 
     @classmethod
-    def of(cls, fit: Fit, pending: Questions) -> "Appraiser":
+    def of(cls, fit: Fit, aim: Aim, pending: Questions) -> "Appraiser":
         """`pending` questions have been dealt, so what they will teach is counted as known."""
-        posterior, weight = fit.posterior, importance(fit)
-        reach = (fit.features.matrix @ posterior.weight_root) * posterior.leaning[:, None]
-        worth = reach.T @ (reach * weight[:, None])
+        posterior = fit.posterior
+        through_weights = fit.features.matrix @ posterior.weight_root
+        reach = through_weights * posterior.leaning[:, None]
+        own = importance(fit, aim)
+        worth = reach.T @ (reach * own[:, None])
+        if aim.kind == "scorer" and fit.features.groups:
+            # New items will have no answers, so only the weights matter, and these items stand in for them.
+            own, worth = torch.zeros_like(own), through_weights.T @ through_weights
         root = torch.linalg.cholesky(worth + torch.diag(1e-4 * worth.diag() + 1e-8))
-        appraiser = cls(fit, posterior.scores, weight, reach @ root)
+        appraiser = cls(fit, posterior.scores, own, reach @ root)
         precision = 1 / posterior.scores.variance
         for task in np.unique(pending.task):
             items, chance, slope = appraiser._outcomes(pending[pending.task == task])
             precision = precision.index_add(0, items.flatten(), (chance * slope**2).sum(1).flatten())
         still_open = 1 / (precision * posterior.scores.variance)
         scores = Belief(posterior.scores.mean, 1 / precision)
-        return cls(fit, scores, weight, appraiser.spill * still_open[:, None])
+        return replace(appraiser, scores=scores, spill=appraiser.spill * still_open[:, None])
 
     def gains(self, questions: Questions) -> np.ndarray:
         """`questions` are all of one task."""

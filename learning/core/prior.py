@@ -12,7 +12,7 @@ from learning.core.features import Features
 from learning.core.likelihood import Belief
 
 # What is believed of the offsets' variance before any answer, and how many items' worth of belief that is.
-OFFSET_VARIANCE, OFFSET_VARIANCE_ALONE, OFFSET_CONVICTION = 1.5, 3.0, 10.0
+OFFSET_VARIANCE, OFFSET_VARIANCE_ALONE, OFFSET_CONVICTION = 3.0, 4.0, 10.0
 GROUP_CONVICTION = 2.0
 
 

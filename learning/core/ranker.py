@@ -11,13 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from learning.core.answers import CROSS_PAIR, RATING, SAME_IMAGE, Answers
+from learning.core.answers import CROSS_PAIR, RATING, SAME_IMAGE, Answers, Questions
 from learning.core.crowd import Crowd, Slopes
 from learning.core.features import Features
 from learning.core.likelihood import MAX_STEPS, Belief, Habits, comparison_probability, rating_probability
 from learning.core.prior import Posterior, Prior
 
-SWEEPS = 30
+SWEEPS = 16
 DAMPING = 0.6
 _CHUNK = 32_768
 
@@ -29,6 +29,7 @@ class Fit:
     crowd: Crowd
     offset_variance: float
     ties: bool
+    questions: Questions
 
     @property
     def scores(self) -> np.ndarray:
@@ -37,7 +38,14 @@ class Fit:
 
     @property
     def sd(self) -> np.ndarray:
-        return self.posterior.scores.variance.sqrt().cpu().numpy().astype(np.float64)
+        variance = self.posterior.scores.variance.cpu().numpy().astype(np.float64)
+        # Comparisons within an island say nothing of where the island lies, however many there are. Messages
+        # cannot see that, since each takes the other item's score as independently known.
+        island = self.questions.islands(len(variance)) + 1
+        adrift = ~np.isin(
+            island, [0, *np.unique(island[self.questions.first[self.questions.task == RATING]])]
+        )
+        return np.sqrt(np.maximum(variance, adrift * self.offset_variance / np.bincount(island)[island]))
 
 
 def answer_probability(task: int, outcome: Tensor, items: Belief, habits: Habits, ties: bool) -> Tensor:
@@ -77,7 +85,7 @@ def fit_ranker(
         if sweep > 2:
             prior.improve(posterior)
         posterior = prior.combine(*messages)
-    return Fit(features, posterior, crowd, float(prior.offset_variance), ties)
+    return Fit(features, posterior, crowd, float(prior.offset_variance), ties, answers.questions)
 
 
 class _Block:

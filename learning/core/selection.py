@@ -1,16 +1,23 @@
 """Choose the next batch of questions."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
-from learning.core.answers import CROSS_PAIR, RATING, SAME_IMAGE, Questions
-from learning.core.information import Appraiser
+from learning.core.answers import RATING, Questions
+from learning.core.candidates import candidates
+from learning.core.information import Aim, Appraiser
 from learning.core.ranker import Fit
 
-CANDIDATES_PER_QUESTION = 120
-MAX_CANDIDATES = 20_000
+CANDIDATES_PER_QUESTION = 240
+#: While the comparison graph has islands, one question in this many joins two of them.
+BRIDGE_EVERY = 5
+
+
+def _none() -> Questions:
+    return Questions.of([])
 
 
 @dataclass(frozen=True)
@@ -19,75 +26,73 @@ class Pool:
 
     #: Each item's image as a number, or -1 if the item cannot be shown.
     images: np.ndarray
-    #: The tasks allowed, each with its share of a batch.
-    tasks: Mapping[int, float]
+    #: The tasks allowed, each with the seconds that one answer takes.
+    seconds: Mapping[int, float]
+    aim: Aim = field(default_factory=Aim)
     #: Dealt, and not yet answered.
-    pending: Questions
-    #: Asked already. These are asked again only when nothing new is left.
-    asked: Questions
+    pending: Questions = field(default_factory=_none)
+    #: Answered. These pairs are asked again only when nothing new is left.
+    asked: Questions = field(default_factory=_none)
     #: Audit pairs, which must stay out of training.
-    barred: Questions
+    barred: Questions = field(default_factory=_none)
 
 
-def select_questions(fit: Fit, pool: Pool, count: int, rng: np.random.Generator) -> Questions:
-    """Up to `count` questions, the most informative first. No item recurs while others are left."""
-    appraiser = Appraiser.of(fit, pool.pending)
+def select_questions(
+    fit: Fit, pool: Pool, count: int, rng: np.random.Generator, *, spare: int = 0
+) -> Questions:
+    """Up to `count` questions, with the most information a second first. No item recurs while others are left.
+
+    After them come enough others for every task to have `spare`, for annotators who must meet that task.
+    """
+    appraiser = Appraiser.of(fit, pool.aim, pool.pending)
+    islands = Questions.join(pool.asked, pool.pending).islands(len(pool.images))
+    promise = (
+        appraiser.gains(Questions.of(np.c_[0 * islands, np.arange(len(islands)), 0 * islands - 1])) + 1e-12
+    )
+    # An item on a small island must turn up among the candidates, however little else it has to teach.
+    stranded = (islands >= 0) & (islands != np.bincount(islands[islands >= 0], minlength=1).argmax())
+    promise = np.where(stranded, np.maximum(promise, promise.mean()), promise)
     barred = np.concatenate([pool.barred.keys(), pool.pending.keys()])
-    found, gains = [], []
-    for task in pool.tasks:
-        candidates = _candidates(
-            task, fit, pool.images, min(CANDIDATES_PER_QUESTION * count, MAX_CANDIDATES), rng
-        )
-        candidates = candidates[~np.isin(candidates.keys(), barred)]
-        if len(candidates):
-            found.append(candidates)
-            gains.append(appraiser.gains(candidates))
-    if not found:
-        return Questions.of([])
-    candidates = Questions.join(*found)
-    total = sum(pool.tasks[int(each.task[0])] for each in found)
-    quotas = {task: np.ceil(count * share / total) for task, share in pool.tasks.items()}
-    repeats = np.isin(candidates.keys(), pool.asked.keys()) & (candidates.task != RATING)
-    return _spread(candidates[np.lexsort((-np.concatenate(gains), repeats))], quotas, count)
+    found, rates = [_none()], [np.zeros(0)]
+    for task, seconds in pool.seconds.items():
+        some = candidates(task, fit.scores, pool.images, promise, CANDIDATES_PER_QUESTION * count, rng)
+        if len(some := some[~np.isin(some.keys(), barred)]):
+            found.append(some)
+            rates.append(appraiser.gains(some) / seconds)
+    ranked = Questions.join(*found)
+    repeats = np.isin(ranked.keys(), pool.asked.keys()) & (ranked.task != RATING)
+    ranked = ranked[np.lexsort((-np.concatenate(rates), repeats))]
+
+    chosen = _batch(ranked, islands, count)
+    for task in pool.seconds:
+        if (short := spare - int((ranked.task[chosen] == task).sum())) > 0:
+            rest = np.setdiff1d(np.flatnonzero(ranked.task == task), chosen)
+            chosen = np.concatenate([chosen, rest[_batch(ranked[rest], 0 * islands, short)]])
+    return ranked[chosen]
 
 
-def _candidates(task: int, fit: Fit, images: np.ndarray, size: int, rng: np.random.Generator) -> Questions:
-    items = np.flatnonzero(images >= 0)
-    if not len(items):
-        return Questions.of([])
-    if task == RATING:
-        first = rng.permutation(items)[:MAX_CANDIDATES]
-        return Questions(np.full(len(first), RATING), first, np.full(len(first), -1))
-    if task == CROSS_PAIR:
-        # Items close in score teach the most, so partners are drawn from nearby ranks.
-        ranked = items[np.argsort(fit.scores[items] + 1e-6 * rng.random(len(items)))]
-        at = rng.integers(len(items), size=size)
-        partner = np.abs(at + np.rint(rng.laplace(0, 1 + len(items) / 10, size)).astype(int))
-        first, second = ranked[at], ranked[partner % len(items)]
-    else:
-        grouped = items[np.argsort(images[items], kind="stable")]
-        start, end = (np.searchsorted(images[grouped], images[grouped], side) for side in ("left", "right"))
-        shared = np.flatnonzero(end - start > 1)
-        at = rng.choice(shared, size if len(shared) else 0)
-        first, second = grouped[at], grouped[rng.integers(start[at], end[at])]
-    valid = (first != second) & ((images[first] == images[second]) == (task == SAME_IMAGE))
-    pairs = Questions(np.full(len(first), task), first, second)[valid]
-    return pairs[np.unique(pairs.keys(), return_index=True)[1]]
-
-
-def _spread(ranked: Questions, quotas: dict[int, float], count: int) -> Questions:
+def _batch(ranked: Questions, islands: np.ndarray, count: int) -> np.ndarray:
     """Go down the ranking, passing over items already used; in a small study, go down it again."""
-    rows = list(zip(ranked.task.tolist(), ranked.first.tolist(), ranked.second.tolist(), strict=True))
+    first, second = ranked.first.tolist(), ranked.second.tolist()
+    one, other = islands[ranked.first], islands[ranked.second]
+    crossing = np.flatnonzero((ranked.second >= 0) & (one != other) & (np.minimum(one, other) >= 0))
+    joined = DisjointSet({*one[crossing], *other[crossing]})
     chosen: dict[int, None] = {}
-    before = -1
-    while before < len(chosen) < count:
-        before, used = len(chosen), set[int]()
-        for at, (task, first, second) in enumerate(rows):
-            if first in used or second in used or at in chosen or quotas[task] <= 0:
-                continue
-            chosen[at] = None
-            quotas[task] -= 1
-            used |= {first, second} - {-1}
-            if len(chosen) == count:
-                break
-    return ranked[np.array(list(chosen), dtype=int)]
+    used: set[int] = set()
+
+    def fresh(places: Iterator[int]) -> Iterator[int]:
+        return (at for at in places if first[at] not in used and second[at] not in used and at not in chosen)
+
+    best = fresh(iter(range(len(ranked))))
+    bridges = fresh(at for at in crossing.tolist() if not joined.connected(one[at], other[at]))
+    while len(chosen) < min(count, len(ranked)):
+        at = next(bridges, None) if len(chosen) % BRIDGE_EVERY == 1 else None
+        if at is None and (at := next(best, None)) is None:
+            used.clear()
+            best = fresh(iter(range(len(ranked))))
+            continue
+        chosen[at] = None
+        used.update({first[at], second[at]} - {-1})
+        if second[at] >= 0 and one[at] in joined and other[at] in joined:
+            joined.merge(one[at], other[at])
+    return np.array(list(chosen), dtype=int)

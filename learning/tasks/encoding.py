@@ -14,6 +14,7 @@ from jobs.errors import UserError
 from jobs.running import Run
 from learning import vectors
 from learning.models import UNNAMED_ENCODER, Encoding, VectorSpace
+from learning.scheduling import needs_encoding
 from learning.tasks.device import job_device
 
 if TYPE_CHECKING:
@@ -25,6 +26,16 @@ BATCH = 16
 def run_encoding(run: Run, study_id: int, space_id: int | None) -> str:
     """`space_id` notes which imported vectors, if any, the study had when this was queued."""
     return encode_study(run, Study.objects.get(pk=study_id), job_device(run))
+
+
+def encode_if_due(run: Run, study: Study, device: torch.device) -> None:
+    """For a job that is better with vectors, but can do without."""
+    if needs_encoding(study):
+        try:
+            run.log(encode_study(run, study, device))
+        except UserError as error:
+            run.log(str(error))
+        study.refresh_from_db()
 
 
 def encode_study(run: Run, study: Study, device: torch.device) -> str:

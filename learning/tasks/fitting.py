@@ -2,11 +2,13 @@
 
 from dataclasses import asdict, dataclass
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import torch
-from django.db.models import QuerySet
+from django.db.models import BigIntegerField, Case, QuerySet, When
+from django.db.models.functions import Coalesce
 
 from analysis.scores import Scores, publish_scores
 from annotation.counting import Purpose, counted_answers
@@ -32,21 +34,19 @@ class Material:
     vectors_revision: int
 
     def questions(self, questions: QuerySet[Question]) -> Questions:
-        return Questions.of(self._numbered(questions.values_list("task", "item_a", "item_b"), 3))
+        return Questions.of(self._numbered(questions, ""))
 
     def answers(self, answers: QuerySet[Answer]) -> Answers:
-        columns = ("question__task", "question__item_a", "question__item_b", "value", "annotator")
-        return Answers.of(self._numbered(answers.order_by("pk").values_list(*columns), 5))
+        return Answers.of(self._numbered(answers.order_by("pk"), "question__", "value", "annotator"))
 
-    def _numbered(self, rows: QuerySet[Any, Any], width: int) -> np.ndarray:
-        number = {task: at for at, task in enumerate(TASKS)}
-        table = np.fromiter(
-            (
-                (number[task], first, second or -1, *rest)
-                for task, first, second, *rest in rows.iterator(10_000)
-            ),
-            dtype=(np.float64, width),
+    def _numbered(self, rows: QuerySet[Any], question: str, *more: str) -> np.ndarray:
+        """The database makes every column a number, since there may be a million rows."""
+        task = Case(*(When(**{f"{question}task": name}, then=at) for at, name in enumerate(TASKS)))
+        second = Coalesce(f"{question}item_b", -1, output_field=BigIntegerField())
+        cells = chain.from_iterable(
+            rows.values_list(task, f"{question}item_a", second, *more).iterator(10_000)
         )
+        table = np.fromiter(cells, np.float64).reshape(-1, 3 + len(more))
         # An import may have added items since these were read. The next round will have them.
         table = table[(np.isin(table[:, 1:3], self.pks) | (table[:, 1:3] < 0)).all(1)]
         table[:, 1:3] = np.where(table[:, 1:3] < 0, -1, np.searchsorted(self.pks, table[:, 1:3]))

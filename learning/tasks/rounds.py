@@ -9,10 +9,12 @@ from annotation.models import Question, Study, Ticket
 from annotation.queue import replace_active_questions
 from annotation.vocabulary import ACTIVE, AUDIT, RATING, TASKS
 from jobs.running import Run
+from learning.core.information import Aim
 from learning.core.selection import Pool, select_questions
 from learning.models import Round
 from learning.tasks.device import job_device
 from learning.tasks.fitting import Fitted, Material, fit_study, study_material
+from learning.timing import seconds_by_task
 
 SHORTEST_QUEUE, LONGEST_QUEUE = 15 * HAND_SIZE, 1000
 
@@ -47,7 +49,8 @@ def _select(study: Study, material: Material, result: Fitted) -> int:
     held_out = questions.filter(origin=AUDIT).exclude(task=RATING)
     pool = Pool(
         images=material.images,
-        tasks={TASKS.index(task): 1.0 for task in study.plan.tasks},
+        seconds=seconds_by_task(study),
+        aim=Aim(study.plan.aim, study.plan.best),
         pending=material.questions(questions.filter(pk__in=dealt).exclude(origin=AUDIT)),
         asked=result.training.questions,
         barred=material.questions(held_out | questions.filter(pk__in=broken)),
@@ -56,8 +59,9 @@ def _select(study: Study, material: Material, result: Fitted) -> int:
     last = study.rounds.order_by("pk").last()
     pace = study.revision - last.revision if last else 0
     count = int(np.clip(3 * pace, SHORTEST_QUEUE, LONGEST_QUEUE))
+    rng = np.random.default_rng([study.plan.seed, study.revision])
     chosen = select_questions(
-        result.fit, pool, count, np.random.default_rng([study.plan.seed, study.revision])
+        result.fit, pool, count, rng, spare=min(2 * study.plan.block_size, SHORTEST_QUEUE)
     )
     pks = material.pks.tolist()
     return replace_active_questions(

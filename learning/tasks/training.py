@@ -10,13 +10,11 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from annotation.models import Study
-from jobs.errors import UserError
 from jobs.running import Run
 from learning.core.devices import describe_device
 from learning.models import NO_ENCODER, TrainedModel
-from learning.scheduling import needs_encoding
 from learning.tasks.device import job_device
-from learning.tasks.encoding import encode_study
+from learning.tasks.encoding import encode_if_due
 from learning.tasks.fitting import Fitted, Material, fit_study, study_material
 
 MODEL_FORMAT = 1
@@ -26,12 +24,7 @@ def run_training(run: Run, study_id: int, recipe: str) -> str:
     study = Study.objects.get(pk=study_id)
     run.result = {"url": study.get_absolute_url(), "link": "See the study"}
     device = job_device(run)
-    if needs_encoding(study):
-        try:
-            run.log(encode_study(run, study, device))
-        except UserError as error:
-            run.log(str(error))
-        study.refresh_from_db()
+    encode_if_due(run, study, device)
     run.progress(0.9, "Fitting the ranker")
     material = study_material(study, device)
     results = fit_study(study, material)

@@ -3,11 +3,13 @@ import pytest
 import torch
 from scipy.stats import spearmanr
 
+from benchmarks.calibration import coverage
 from learning.core.answers import Answers, Questions
 from learning.core.evaluation import held_out_accuracy
 from learning.core.features import Features, make_features
 from learning.core.likelihood import Belief, Habits, comparison_probability, rating_probability
 from learning.core.ranker import fit_ranker
+from learning.core.selection import Pool, select_questions
 from tests.learning import worlds
 
 
@@ -92,3 +94,48 @@ def test_accuracy_counts_preferences_and_skips_ties():
     accuracy = held_out_accuracy(np.array([3.0, 1.0, 1.0]), Answers.of(rows))
     assert (accuracy.value, accuracy.preferences) == ((1 + 0 + 0.5 + 1) / 4, 4)
     assert held_out_accuracy(np.zeros(3), Answers.of([])).value is None
+
+
+def test_random_clickers_are_recognised(rng):
+    answers = worlds.answer(worlds.random_pairs(80, 2000, rng), rng.normal(0, 2, 80), rng)
+    value = np.where(answers.annotator < 2, rng.integers(-1, 2, len(answers)), answers.value)
+    reliability = fit_ranker(
+        Features.none(80), Answers(answers.questions, value, answers.annotator)
+    ).crowd.reliability
+    assert reliability[:2].max() < 0.35 < 0.85 < reliability[2:].min()
+
+
+@pytest.mark.parametrize("encoder", ["knows", "useless", "backwards"])
+def test_an_encoder_helps_if_it_can_and_does_little_harm_if_not(rng, encoder):
+    truth = rng.normal(0, 1.5, 200)
+    known = {"knows": truth, "useless": rng.permutation(truth), "backwards": -truth}[encoder]
+    answers = worlds.answer(worlds.random_pairs(200, 300, rng), truth, rng)
+    alone, helped = (
+        spearmanr(fit_ranker(features, answers).scores, truth)[0]
+        for features in (Features.none(200), make_features(worlds.vectors_that_know(known, rng)))
+    )
+    assert helped > alone + (-0.02 if encoder == "useless" else 0.05)
+
+
+def test_ninety_percent_intervals_hold_about_ninety_percent(rng):
+    truth = rng.normal(0, 1.5, 600)
+    questions = Questions.join(worlds.random_pairs(600, 2000, rng), worlds.random_ratings(600, 1000, rng))
+    assert 0.85 < coverage(fit_ranker(Features.none(600), worlds.answer(questions, truth, rng)), truth) < 0.95
+
+
+def test_no_tensor_falls_back_to_the_default_device(rng):
+    """With the default set to a device that holds no data, any tensor not made beside the features fails."""
+    vectors = worlds.vectors_that_know(rng.normal(size=30), rng)
+    questions = Questions.join(worlds.random_pairs(30, 50, rng), worlds.random_ratings(30, 20, rng))
+    answers = worlds.answer(questions, rng.normal(size=30), rng)
+    with torch.device("meta"):
+        fit = fit_ranker(make_features(vectors, "cpu"), answers)
+        pool = Pool(np.arange(30) // 3, {0: 1.0, 1: 1.0, 2: 1.0}, pending=questions[45:55])
+        assert len(select_questions(fit, pool, 5, rng)) == 5
+
+
+def test_answers_within_an_image_leave_its_place_among_images_uncertain(rng):
+    first = rng.integers(40, size=4000)
+    truth = rng.normal(0, 1.5, 40)
+    fit = fit_ranker(Features.none(40), worlds.answer(Questions(0 * first + 2, first, first ^ 1), truth, rng))
+    assert coverage(fit, truth) > 0.75

@@ -1,0 +1,30 @@
+"""Advice, in words, on whether a study should buy more answers."""
+
+from typing import Any
+
+AUDIT_QUESTIONS_FOR_ADVICE = 150
+#: A doubling that adds less accuracy than this is not worth paying for.
+SMALLEST_GAIN = 0.02
+
+
+def advice(curve: dict[str, Any], answers: int, seconds_each: float | None) -> tuple[str, str]:
+    """A headline and its grounds. `curve` is a stored `core.advice.AuditCurve`."""
+    gain, questions = curve["last_doubling"], curve["audit_questions"]
+    if questions < AUDIT_QUESTIONS_FOR_ADVICE or gain["low"] is None:
+        return "", (
+            f"Advice on whether more answers are worth their cost needs {AUDIT_QUESTIONS_FOR_ADVICE} answered audit "
+            f"questions. There are {questions:,} so far."
+        )
+    hours = f", about {answers * seconds_each / 3600:.1f} hours of annotators' time" if seconds_each else ""
+    grounds = (
+        f"The last doubling of answers changed audit accuracy by {100 * gain['value']:+.1f} points (95% interval "
+        f"{100 * gain['low']:+.1f} to {100 * gain['high']:+.1f}). Another would cost {answers:,} answers{hours}."
+    )
+    if gain["high"] < SMALLEST_GAIN:
+        return "More answers are probably not worth their cost.", f"{grounds} Expect under 2 points from it."
+    if gain["low"] > 0:
+        return "More answers are still paying off.", grounds
+    return (
+        "It is not clear that more answers will help.",
+        f"{grounds} The gain may be nothing, or over 2 points.",
+    )

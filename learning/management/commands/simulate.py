@@ -1,0 +1,32 @@
+import json
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.studies import find_study
+from jobs import commands
+from jobs.waiting import wait_for
+from learning.simulating import SimulationForm, queue_simulation, summary_rows
+
+
+class Command(commands.Command):
+    help = "Show what a budget of answers would buy, with simulated annotators."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        for name, field in SimulationForm.base_fields.items():
+            default = f" Default: {field.initial}." if field.initial else ""
+            parser.add_argument(f"--{name}", default=field.initial, help=f"{field.help_text}{default}")
+        parser.add_argument("--format", choices=["text", "json"], default="text")
+
+    def handle(self, *args: Any, slug: str, **options: Any) -> None:
+        job = wait_for(queue_simulation(find_study(slug), SimulationForm(options)), self.tell)
+        result = job.result["simulation"]
+        if options["format"] == "json":
+            self.stdout.write(json.dumps(result, indent=1))
+            return
+        self.stdout.write(f"{job.message} {result['source']}\n\n")
+        header = ("Method", f"Answers to {result['target']:g}", "Range over runs", "Spearman at the end")
+        for row in (header, *summary_rows(result)):
+            self.stdout.write("{:<32}{:>16}{:>24}{:>21}".format(*row))
+        if result["encoder_alone"] is not None:
+            self.stdout.write(f"{'Encoder alone':<32}{result['encoder_alone']:>61.3f}")

@@ -1,0 +1,46 @@
+"""Work out how audit accuracy has grown with the answers."""
+
+from dataclasses import asdict
+from functools import partial
+
+from django.db.models import Avg, Value
+from django.db.models.functions import Least
+
+from analysis.drawing import svg_address
+from annotation.counting import Purpose, counted_answers
+from annotation.models import Study
+from jobs.running import Run
+from learning.advising import advice
+from learning.charts import audit_chart
+from learning.core.advice import audit_curve
+from learning.models import Audit
+from learning.tasks.device import job_device
+from learning.tasks.fitting import study_material
+from learning.timing import LONGEST_SECONDS
+
+
+def run_audit(run: Run, study_id: int) -> str:
+    study = Study.objects.get(pk=study_id)
+    material, plan = study_material(study, job_device(run)), study.plan
+    training, held_out, paid = (
+        counted_answers(study, purpose, cutoff=study.revision).filter(criterion=plan.criterion_names[0])
+        for purpose in (Purpose.TRAINING, Purpose.HELD_OUT, Purpose.PROGRESS)
+    )
+    curve = audit_curve(
+        material.features,
+        material.answers(training),
+        material.answers(held_out),
+        scale=plan.scale,
+        ties=plan.ties,
+    )
+    figures, chart = {}, ""
+    if curve:
+        figures = asdict(curve)
+        seconds = paid.exclude(seconds=None).aggregate(mean=Avg(Least("seconds", Value(LONGEST_SECONDS))))[
+            "mean"
+        ]
+        figures["headline"], figures["grounds"] = advice(figures, paid.count(), seconds)
+        chart = svg_address(partial(audit_chart, figures["points"]))
+    stamp = {"revision": study.revision, "vectors_revision": material.vectors_revision}
+    Audit.objects.update_or_create(study=study, defaults={**stamp, "figures": figures, "chart": chart})
+    return f"Tested on {curve.audit_questions if curve else 0:,} audit questions."

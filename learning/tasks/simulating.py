@@ -1,0 +1,116 @@
+"""Simulate a study before anyone is paid."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from annotation.counting import Purpose, counted_answers
+from annotation.models import Study
+from jobs.errors import UserError
+from jobs.running import Run
+from learning import vectors
+from learning.core import worlds
+from learning.core.comparing import compare
+from learning.core.features import make_features
+from learning.core.information import Aim
+from learning.core.simulation import METHODS, Design, random_questions
+from learning.core.vectors import ItemVectors
+from learning.simulating import FEWEST_ITEMS
+from learning.tasks.device import job_device
+from learning.tasks.encoding import encode_if_due
+from learning.timing import seconds_by_task
+
+CAPTIONS_PER_INVENTED_IMAGE = 3
+
+
+def run_simulation(run: Run, study_id: int, items: int, budget: int | None, seeds: int, target: float) -> str:
+    study, device = Study.objects.get(pk=study_id), job_device(run)
+    encode_if_due(run, study, device)
+    make_world, items, source = _worlds(study, items, device)
+    plan, budget = study.plan, budget or min(5 * items, 100_000)
+    design = Design(budget, seconds_by_task(study), plan.audit_share, Aim(plan.aim, plan.best))
+    runs = range(plan.seed, plan.seed + seeds)
+    if any(
+        not len(random_questions([*design.seconds], make_world(seed).images, 1, np.random.default_rng(0)))
+        for seed in runs
+    ):
+        raise UserError(
+            f"The {items:,} items drawn allow no {' or '.join(plan.tasks)} question. Draw more items."
+        )
+    result = compare(
+        {name: (method, design) for name, method in METHODS.items()}, make_world, runs, target, run.progress
+    )
+    settings = {"items": items, "budget": budget, "seeds": seeds, "tasks": plan.tasks, "aim": plan.aim}
+    run.result = {
+        "simulation": {
+            "simulated": True,
+            "source": source,
+            "audit_share": plan.audit_share,
+            **settings,
+            **result,
+        }
+    }
+    return f"Simulated {budget:,} answers on {items:,} items."
+
+
+def _worlds(
+    study: Study, wanted: int, device: torch.device
+) -> tuple[Callable[[int], worlds.World], int, str]:
+    """A function from a seed to a world, how many items each has, and where its answers come from."""
+    plan, entries = study.plan, vectors.entries(study)
+    earlier = defaultdict(list)
+    ratings = counted_answers(study, Purpose.EARLIER_RATINGS).filter(criterion=plan.criterion_names[0])
+    for item, value in (
+        ratings.filter(question__item_b=None).order_by("pk").values_list("question__item_a", "value")
+    ):
+        earlier[item].append(value)
+    # One rating would be its own truth, with no noise to simulate.
+    rated = [entry for entry in entries if len(earlier[entry.pk]) > 1]
+    use_ratings = len(rated) >= FEWEST_ITEMS and 2 * len(rated) >= min(wanted, len(entries))
+    if entries := rated if use_ratings else entries:
+        known = vectors.load_vectors(study, entries)
+        images = np.array([entry.image_id or -entry.pk for entry in entries])
+    else:
+        known, images = ItemVectors(wanted, {}), np.arange(wanted) // CAPTIONS_PER_INVENTED_IMAGE
+    if (count := min(wanted, len(images))) < FEWEST_ITEMS:
+        raise UserError(f"A simulation needs {FEWEST_ITEMS} items or more, and {study.slug} has {count}.")
+
+    def make_world(seed: int) -> worlds.World:
+        rng = np.random.default_rng(seed)
+        drawn = rng.choice(len(images), count, replace=False)
+        features, numbers = (
+            make_features(known.take(drawn), device),
+            np.unique(images[drawn], return_inverse=True)[1],
+        )
+        if not use_ratings:
+            return worlds.NoisyWorld.draw(features, numbers, plan.scale, plan.ties, rng)
+        given = [earlier[entries[at].pk] for at in drawn]
+        width = max(map(len, given))
+        table = np.array([each + [np.nan] * (width - len(each)) for each in given])
+        return worlds.RatedWorld(
+            features=features,
+            images=numbers,
+            truth=np.nanmean(table, 1).round(9),
+            scale=plan.scale,
+            ties=plan.ties,
+            ratings=table,
+        )
+
+    return make_world, count, _FROM_RATINGS if use_ratings else _noise_model(known.shared_space, plan.ties)
+
+
+_FROM_RATINGS = (
+    "A simulated annotator draws one of an item's earlier ratings, and compares by drawing one for each side. The "
+    "truth is the mean of those same ratings, which flatters every method, and ratings most."
+)
+
+
+def _noise_model(encoder: bool, ties: bool) -> str:
+    return (
+        f"Too few items have two earlier ratings, so answers come from a noise model. True scores are Gaussian with "
+        f"sd {worlds.SCORE_SD:g}{f', and correlate {worlds.ENCODER_CORRELATION:g} with the encoder' * encoder}. An "
+        f"annotator sees a score through noise of sd 1{f', ties within {worlds.TIE_MARGIN:g}' * ties}, and rates "
+        f"with a bias of sd {worlds.BIAS_SD:g}. Your annotators and items may differ from this."
+    )
