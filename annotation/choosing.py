@@ -1,6 +1,7 @@
 """Choose an annotator's next question: from the queue if it has one, else at random."""
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Greatest
 
 from annotation import drawing
 from annotation.models import Annotator, Question, Study, Ticket
@@ -31,7 +32,7 @@ class Chooser:
             or (self._active() if self.plan.selection == ACTIVE else None)
             or self._random(RANDOM)
             or self._best(self.waiting(AUDIT))
-            or (self._reopened() if self.plan.selection == ACTIVE else None)
+            or (self._reopened(RANDOM) if self.plan.selection == ACTIVE else None)
         )
 
     def waiting(self, origin: str) -> QuerySet[Question]:
@@ -51,11 +52,11 @@ class Chooser:
     def _met(self) -> QuerySet[Ticket]:
         return Ticket.objects.filter(annotator=self.annotator)
 
-    def _reopened(self) -> Question | None:
+    def _reopened(self, origin: str) -> Question | None:
         """An active study has no quota a question. If it is so small that all are full, ask one once more."""
-        unmet = self._unmet(RANDOM).filter(repeat=0).exclude(tickets__state=Ticket.State.PROBLEM)
+        unmet = self._unmet(origin).filter(repeat=0).exclude(tickets__state=Ticket.State.PROBLEM)
         if question := self._best(unmet.order_by("taken", "pk")):
-            Question.objects.filter(pk=question.pk).update(wanted=F("taken") + 1)
+            Question.objects.filter(pk=question.pk).update(wanted=Greatest("wanted", F("taken") + 1))
         return question
 
     def _repeats_image(self, question: Question) -> bool:
@@ -100,6 +101,9 @@ class Chooser:
             blockers = blockers.filter(origin=origin, repeat=0)
         elif origin == RANDOM:
             blockers = blockers.filter(origin__in=(RANDOM, AUDIT))
+        else:
+            # A pair that is only queued has taught the ranker nothing. `_saved` withdraws it.
+            blockers = blockers.exclude(origin=ACTIVE, tickets=None)
         stale = None
         for pair in drawing.draws(self.study, task):
             question = self._unsaved(task, origin, pair)
@@ -110,6 +114,8 @@ class Chooser:
             stale = question
         if stale:
             return _saved(stale)
+        if origin == AUDIT and self.plan.selection == ACTIVE and (again := self._reopened(AUDIT)):
+            return again
         asked = {*blockers.values_list("key", flat=True), *self._met().values_list("key", flat=True)}
         found = drawing.unasked(self.study, task, asked)
         return _saved(self._unsaved(task, origin, found)) if found else None
@@ -127,5 +133,7 @@ class Chooser:
 
 
 def _saved(question: Question) -> Question:
+    if question.origin == AUDIT and question.task != RATING:
+        Question.objects.filter(study=question.study, key=question.key, origin=ACTIVE).delete()
     question.save()
     return question

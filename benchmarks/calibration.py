@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks import efficiency
 from learning.core import simulation
+from learning.core.answers import RATING, SAME_IMAGE, Questions
 from learning.core.features import Features
 from learning.core.ranker import Fit
 from learning.core.worlds import NoisyWorld
@@ -17,6 +18,14 @@ SEEDS, ANSWERS = range(100, 105), (500, 1500)
 def coverage(fit: Fit, truth: np.ndarray) -> float:
     """Only differences between scores mean anything, so both sides are centred."""
     return float((np.abs(fit.scores - fit.scores.mean() - truth + truth.mean()) < 1.645 * fit.sd).mean())
+
+
+def within_images(seed: int) -> float:
+    rng, images = np.random.default_rng(seed), np.arange(200) // 5
+    world = NoisyWorld.draw(Features.none(200), images, (1, 5), True, rng)
+    rated = Questions.of([(RATING, item, -1) for item in range(0, 200, 5)])
+    questions = Questions.join(simulation.random_questions([SAME_IMAGE], images, 4000, rng), rated)
+    return coverage(simulation.fit_in(world, world.answer(questions, rng)), world.truth)
 
 
 def main() -> None:
@@ -40,6 +49,9 @@ def main() -> None:
                     )
                 cells = " | ".join(f"{100 * each:.1f}%" for each in np.mean(found, 0))
                 print(f"| {how}, {name} | {'yes' if encoder else 'none'} | {cells} |")
+    print(
+        f"4,000 same-image answers on 40 images, with one rating an image: {np.mean([*map(within_images, SEEDS)]):.1%}"
+    )
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ import argparse
 import base64
 import os
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -59,7 +58,7 @@ def world(kind: str, tuning: bool, seed: int) -> World:
 
 
 def closest_scores(world: World, design: Design, rng: np.random.Generator) -> Steps:
-    """The same ranker and no audit, asking the pairs not yet asked whose scores are closest, no item twice a round."""
+    """The same ranker, asking the pairs not yet asked whose scores are closest, no item twice a round."""
 
     def choose(fit: Fit, pool: Pool, count: int, rng: np.random.Generator) -> Questions:
         order = np.argsort(fit.scores + 1e-9 * rng.random(ITEMS))
@@ -77,22 +76,22 @@ def closest_scores(world: World, design: Design, rng: np.random.Generator) -> St
                 used.update(pair)
         return pairs[np.array(chosen)]
 
-    steps = simulation.rounds(world, replace(design, audit_share=0), rng, choose)
-    return ((len(answers), fit.scores) for answers, fit in steps)
+    steps = simulation.rounds(world, design, rng, choose)
+    return ((design.paid_for(len(answers)), fit.scores) for answers, fit in steps)
 
 
 def methods(kind: str) -> dict[str, tuple[Method, Design]]:
     """Each has about the budget that it needs to pass the target."""
-    enough = {"main": 1000, "careless": 1500}.get(kind, 2000)
+    enough = {"main": 1000, "hard": 2000}.get(kind, 1500)
     chosen: dict[str, tuple[Method, Design]] = {"active": (simulation.active, Design(enough, EVERY_TASK))}
     if kind in ("main", "hard"):
         chosen |= {
+            "active_pairs": (simulation.active, Design(enough, PAIRS)),
             "random": (simulation.random, Design(enough + 1000, {CROSS_PAIR: 1.0, RATING: 1.0})),
             "random_pairs": (simulation.random, Design(enough + 1000, {CROSS_PAIR: 1.0})),
-            "closest_scores": (closest_scores, Design(enough + 1000, PAIRS)),
+            "closest_scores": (closest_scores, Design(enough + 250, PAIRS)),
             "ratings": (simulation.ratings, Design(3000, EVERY_TASK)),
         }
-    chosen["active_pairs"] = (simulation.active, Design(enough, PAIRS))
     return chosen | {"random_bradley_terry": (simulation.random_bradley_terry, Design(4500, PAIRS))}
 
 

@@ -2,12 +2,14 @@
 
 from typing import Any
 
-AUDIT_QUESTIONS_FOR_ADVICE = 150
+AUDIT_QUESTIONS_FOR_ADVICE, FEWEST_IN_A_DOUBLING = 150, 50
 #: A doubling that adds less accuracy than this is not worth paying for.
 SMALLEST_GAIN = 0.02
 
 
-def advice(curve: dict[str, Any], answers: int, seconds_each: float | None) -> tuple[str, str]:
+def advice(
+    curve: dict[str, Any], answers: int, seconds_each: float | None, aim: str = "rank"
+) -> tuple[str, str]:
     """A headline and its grounds. `curve` is a stored `core.advice.AuditCurve`."""
     gain, questions = curve["last_doubling"], curve["audit_questions"]
     if questions < AUDIT_QUESTIONS_FOR_ADVICE or gain["low"] is None:
@@ -15,11 +17,18 @@ def advice(curve: dict[str, Any], answers: int, seconds_each: float | None) -> t
             f"Advice on whether more answers are worth their cost needs {AUDIT_QUESTIONS_FOR_ADVICE} answered audit "
             f"questions. There are {questions:,} so far."
         )
+    if gain["answers"] < FEWEST_IN_A_DOUBLING:
+        return "", "Too few answers have been trained on to say whether more are worth their cost."
     hours = f", about {answers * seconds_each / 3600:.1f} hours of annotators' time" if seconds_each else ""
     grounds = (
         f"The last doubling of answers changed audit accuracy by {100 * gain['value']:+.1f} points (95% interval "
         f"{100 * gain['low']:+.1f} to {100 * gain['high']:+.1f}). Another would cost {answers:,} answers{hours}."
     )
+    if aim == "best":
+        return (
+            "",
+            f"{grounds} That is accuracy on all items. The best few are settled when their ± ranges clear the rest.",
+        )
     if gain["high"] < SMALLEST_GAIN:
         return "More answers are probably not worth their cost.", f"{grounds} Expect under 2 points from it."
     if gain["low"] > 0:

@@ -90,7 +90,7 @@ def answers_against_truth(evidence: Evidence, task: str, axes: "Axes") -> None:
         _scatter(axes, truth, means, "Truth", "Mean rating")
     else:
         share = (np.where(truth < 0, -means, means) + 1) / 2
-        _scatter(axes, np.abs(truth), share, "Gap in truth", "Share who chose the better item")
+        _scatter(axes, np.abs(truth), share, "Gap in truth", "Share for the better item")
         axes.set_ylim(-0.04, 1.04)
 
 

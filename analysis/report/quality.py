@@ -31,7 +31,11 @@ def quality(evidence: Evidence) -> dict[str, Any]:
 def _share(evidence: Evidence, answers: pd.DataFrame, hits: pd.Series, undefined: str) -> Estimate:
     if answers.empty:
         return Estimate.undefined(undefined)
-    jackknife = evidence.jackknife(answers)
+    # Where nothing varies there is no clustering by image to allow for, and the bound rests on the questions.
+    varies = hits.nunique() > 1
+    jackknife = (
+        evidence.jackknife(answers) if varies else Jackknife(None, answers["key"].to_numpy(), evidence.seed)
+    )
     counts = jackknife.sums(hits.to_numpy(dtype=int), 2)
     return jackknife.resampled(ratio(counts[:, 1], counts.sum(1))).estimate(
         len(answers), "answers", "proportion"

@@ -56,15 +56,17 @@ class Crowd:
         """For each annotator, the share of answers that are not given at random."""
         return 1 - (self.shared[LAPSE] + self.personal[CARELESSNESS]).sigmoid()
 
-    def improve(self, slopes: "Slopes", rate: float) -> None:
+    def improve(self, slopes: "Slopes", rate: float, *, lapses: bool) -> None:
         """One Newton step on the posterior, with the slopes' outer products standing in for its curvature."""
         mean, sd = _shared_prior(self.steps, self.shared)
         curvature = slopes.shared_squares + torch.diag(sd**-2)
         step = torch.linalg.solve(curvature, slopes.shared - (self.shared - mean) / sd**2)
+        step[LAPSE] *= lapses
         self.shared = self.shared + (rate * step).clamp(-_LONGEST_STEP, _LONGEST_STEP)
         precision = self.shared.new_tensor(_PERSONAL_SD)[:, None] ** -2
         step = (slopes.personal - precision * self.personal) / (slopes.personal_squares + precision)
-        self.personal = self.personal + (rate * step).clamp(-_LONGEST_STEP, _LONGEST_STEP)
+        step[CARELESSNESS] *= 2 * lapses
+        self.personal = self.personal + (rate * step).clamp(-2 * _LONGEST_STEP, 2 * _LONGEST_STEP)
 
 
 class Slopes:

@@ -39,14 +39,21 @@ class Habits:
     coarse: Tensor
     bias: Tensor
     lapse: Tensor
+    #: How much of a step one point of the scale is. A scale with over `MAX_STEPS` points has several to a step.
+    point: float = 1.0
 
 
 def rating_probability(step: Tensor, item: Belief, habits: Habits) -> Tensor:
-    cuts = habits.cuts.expand(-1, len(step))
-    far = torch.full_like(cuts[:1], _FAR)
-    edges = torch.cat([-far, cuts, far]).gather(0, torch.stack([step, step + 1]))
+    """`step` may be fractional: the cuts round it are then interpolated."""
+    cuts, last = habits.cuts.expand(-1, len(step)), len(habits.cuts)
+    places = torch.stack([step - habits.point / 2, step + habits.point / 2]) - 0.5
+    before = places.floor().clamp(0, max(last - 2, 0)).long()
+    edges = torch.lerp(
+        cuts.gather(0, before), cuts.gather(0, (before + 1).clamp(max=last - 1)), places - before
+    )
+    edges = torch.where(places < -0.5, -_FAR, torch.where(places > last - 0.5, _FAR, edges))
     below = ndtr((edges - item.mean - habits.bias) * (item.variance + habits.noise**2).rsqrt())
-    return _with_lapses(below[1] - below[0], habits.lapse, outcomes=len(cuts) + 1)
+    return _with_lapses(below[1] - below[0], habits.lapse, outcomes=round(last / habits.point) + 1)
 
 
 def comparison_probability(

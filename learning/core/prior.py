@@ -55,14 +55,16 @@ class Prior:
         variance = leaning * self.offset_variance + leaning**2 * shared
         return Posterior(Belief(mean, variance), weights, root, leaning, shared)
 
-    def improve(self, posterior: Posterior) -> None:
+    def improve(self, posterior: Posterior, unseen_variance: Tensor) -> None:
         """Set each variance to the spread that its values show, per value that the answers have settled.
 
         This is how a useless encoder comes to be ignored: its weights show no spread.
         """
         offsets = posterior.scores.mean - self.matrix @ posterior.weights
         free = 1 - posterior.leaning
-        settled = (free - free**2 * posterior.shared_variance / self.offset_variance).clamp(min=0)
+        settled = (
+            free - (free**2 * posterior.shared_variance + unseen_variance) / self.offset_variance
+        ).clamp(min=0)
         self.offset_variance = (offsets.square().sum() + OFFSET_CONVICTION * self.first_offset_variance) / (
             settled.sum() + OFFSET_CONVICTION
         )

@@ -5,20 +5,24 @@ belief, asks the likelihood what the answer then implies, and writes the differe
 improve the crowd's habits, and the prior learns its variances in between.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from learning.core.answers import CROSS_PAIR, RATING, SAME_IMAGE, Answers, Questions
+from learning.core.answers import CROSS_PAIR, RATING, SAME_IMAGE, Answers
 from learning.core.crowd import Crowd, Slopes
 from learning.core.features import Features
+from learning.core.levels import Levels
 from learning.core.likelihood import MAX_STEPS, Belief, Habits, comparison_probability, rating_probability
 from learning.core.prior import Posterior, Prior
 
-SWEEPS = 16
-DAMPING = 0.6
+SWEEPS, DAMPING = 16, 0.6
+# Where each item has many answers, the items hold one another in place and move more slowly.
+DENSE_SWEEPS, DENSE_ANSWERS_AN_ITEM, DENSE_MOST_ANSWERS = 64, 6, 50_000
+# The first messages are too rough to learn variances from, and a poor fit would be put down to careless people.
+SETTLING = 4
 _CHUNK = 32_768
 
 
@@ -29,7 +33,8 @@ class Fit:
     crowd: Crowd
     offset_variance: float
     ties: bool
-    questions: Questions
+    #: What the messages leave out of each score's variance.
+    unseen_variance: np.ndarray
 
     @property
     def scores(self) -> np.ndarray:
@@ -38,14 +43,7 @@ class Fit:
 
     @property
     def sd(self) -> np.ndarray:
-        variance = self.posterior.scores.variance.cpu().numpy().astype(np.float64)
-        # Comparisons within an island say nothing of where the island lies, however many there are. Messages
-        # cannot see that, since each takes the other item's score as independently known.
-        island = self.questions.islands(len(variance)) + 1
-        adrift = ~np.isin(
-            island, [0, *np.unique(island[self.questions.first[self.questions.task == RATING]])]
-        )
-        return np.sqrt(np.maximum(variance, adrift * self.offset_variance / np.bincount(island)[island]))
+        return np.sqrt(self.posterior.scores.variance.cpu().numpy() + self.unseen_variance)
 
 
 def answer_probability(task: int, outcome: Tensor, items: Belief, habits: Habits, ties: bool) -> Tensor:
@@ -64,43 +62,50 @@ def fit_ranker(
     steps = min(scale[1] - scale[0] + 1, MAX_STEPS)
     rated = task == RATING
     ties = ties or bool((answers.value[~rated] == 0).any())
-    outcome = np.where(rated, (answers.value - scale[0]) / (scale[1] - scale[0]) * (steps - 1), answers.value)
+    point = (steps - 1) / (scale[1] - scale[0])
+    outcome = np.where(rated, (answers.value - scale[0]) * point, answers.value)
     blocks = [
-        _Block(kind, answers[chunk], outcome[chunk].round(), matrix)
+        _Block(kind, answers[chunk], outcome[chunk], point, matrix)
         for kind in (RATING, CROSS_PAIR, SAME_IMAGE)
         for rows in [np.flatnonzero(task == kind)]
         for chunk in (rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK))
     ]
     shares = (np.bincount(task, minlength=3) + 1e-6) / (len(task) + 3e-6)
     crowd = Crowd.prior(steps, int(answers.annotator.max(initial=-1)) + 1, matrix.new_tensor(shares))
-    prior = Prior(features)
+    prior, levels = Prior(features), Levels(answers.questions, len(matrix), matrix.device)
     posterior = prior.combine(*matrix.new_zeros(2, len(matrix)))
-    for sweep in range(SWEEPS if blocks else 0):
-        slopes, messages = Slopes(crowd), matrix.new_zeros(2, len(matrix))
+    dense = DENSE_ANSWERS_AN_ITEM * len(matrix) < len(answers) <= DENSE_MOST_ANSWERS
+    sweeps = DENSE_SWEEPS if dense else SWEEPS
+    # By task: each item's messages, summed.
+    messages = matrix.new_zeros(3, 2, len(matrix))
+    for sweep in range(sweeps if blocks else 0):
+        # Shorter steps at the end settle whatever is swinging.
+        slopes, rate = Slopes(crowd), DAMPING if sweep < sweeps - 3 else DAMPING / 2
+        messages.zero_()
         for block in blocks:
-            block.update(posterior.scores, crowd, ties, slopes)
-            messages.index_add_(1, block.items.flatten(), block.messages.flatten(1))
-        crowd.improve(slopes, DAMPING)
-        # The first messages are too rough to learn variances from.
-        if sweep > 2:
-            prior.improve(posterior)
-        posterior = prior.combine(*messages)
-    return Fit(features, posterior, crowd, float(prior.offset_variance), ties, answers.questions)
+            block.update(posterior.scores, crowd, ties, slopes, rate)
+            messages[block.task].index_add_(1, block.items.flatten(), block.messages.flatten(1))
+        crowd.improve(slopes, rate, lapses=sweep >= SETTLING)
+        if sweep >= SETTLING:
+            prior.improve(posterior, levels.variance(messages[:, 0], prior.offset_variance))
+        posterior = prior.combine(*messages.sum(0))
+    unseen = levels.variance(messages[:, 0], prior.offset_variance).cpu().numpy().astype(np.float64)
+    return Fit(features, posterior, crowd, float(prior.offset_variance), ties, unseen)
 
 
 class _Block:
     """Answers to one task, and their messages."""
 
-    def __init__(self, task: int, answers: Answers, outcome: np.ndarray, like: Tensor) -> None:
+    def __init__(self, task: int, answers: Answers, outcome: np.ndarray, point: float, like: Tensor) -> None:
         sides = [answers.questions.first, answers.questions.second][: 1 if task == RATING else 2]
-        self.task = task
+        self.task, self.point = task, point
         self.items = torch.as_tensor(np.stack(sides), device=like.device)
-        self.outcome = torch.as_tensor(outcome.astype(np.int64), device=like.device)
+        self.outcome = like.new_tensor(outcome)
         self.annotator = torch.as_tensor(answers.annotator, device=like.device)
         #: Precision and precision × mean, by side and answer.
         self.messages = like.new_zeros(2, *self.items.shape)
 
-    def update(self, scores: Belief, crowd: Crowd, ties: bool, slopes: Slopes) -> None:
+    def update(self, scores: Belief, crowd: Crowd, ties: bool, slopes: Slopes, rate: float) -> None:
         known = scores[self.items]
         variance = 1 / (1 / known.variance - self.messages[0]).clamp(min=1e-3)
         mean = variance * (known.mean / known.variance - self.messages[1])
@@ -110,7 +115,7 @@ class _Block:
             each.detach().requires_grad_()
             for each in (mean, variance, shared, crowd.personal[:, self.annotator])
         ]
-        habits = crowd.habits(self.task, *inputs[2:])
+        habits = replace(crowd.habits(self.task, *inputs[2:]), point=self.point)
         chance = answer_probability(self.task, self.outcome, Belief(*inputs[:2]), habits, ties)
         by_mean, by_variance, *by_crowd = torch.autograd.grad(chance.log().sum(), inputs)
         slopes.add(by_crowd[0], by_crowd[1], self.annotator)
@@ -118,4 +123,4 @@ class _Block:
         # A surprising answer would widen the belief. Its message moves the mean and leaves the variance.
         narrowing = (by_mean**2 - 2 * by_variance).clamp(min=0)
         gain = 1 / (1 - variance * narrowing).clamp(min=1e-2)
-        self.messages.lerp_(torch.stack([narrowing * gain, (by_mean + mean * narrowing) * gain]), DAMPING)
+        self.messages.lerp_(torch.stack([narrowing * gain, (by_mean + mean * narrowing) * gain]), rate)

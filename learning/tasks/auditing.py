@@ -39,7 +39,7 @@ def run_audit(run: Run, study_id: int) -> str:
         seconds = paid.exclude(seconds=None).aggregate(mean=Avg(Least("seconds", Value(LONGEST_SECONDS))))[
             "mean"
         ]
-        figures["headline"], figures["grounds"] = advice(figures, paid.count(), seconds)
+        figures["headline"], figures["grounds"] = advice(figures, paid.count(), seconds, plan.aim)
         chart = svg_address(partial(audit_chart, figures["points"]))
     stamp = {"revision": study.revision, "vectors_revision": material.vectors_revision}
     Audit.objects.update_or_create(study=study, defaults={**stamp, "figures": figures, "chart": chart})

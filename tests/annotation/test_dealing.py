@@ -126,3 +126,17 @@ def test_an_expired_ticket_bars_its_question_under_another_origin(db):
     Person(study).work()
     replace_active_questions(study, [("rating", (Item.objects.get().pk, None))])
     assert [question["ticket"] for question in away.work()] == [ticket]
+
+
+def test_audit_questions_do_not_starve_when_every_pair_is_queued(db):
+    study = make_study(images=6, captions=2, tasks=["same_image"], audit_share=0.25)
+    items = list(Item.objects.order_by("pk").values_list("pk", flat=True))
+    for _ in range(6):
+        replace_active_questions(
+            study, [("same_image", (items[at], items[at + 1])) for at in range(0, 12, 2)]
+        )
+        Person(study).work()
+    rows = exported(study)
+    audit = asked(row for row in rows if row["origin"] == "audit")
+    assert audit.total() >= 6
+    assert not audit.keys() & asked(row for row in rows if row["origin"] != "audit").keys()

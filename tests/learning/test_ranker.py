@@ -139,3 +139,23 @@ def test_answers_within_an_image_leave_its_place_among_images_uncertain(rng):
     truth = rng.normal(0, 1.5, 40)
     fit = fit_ranker(Features.none(40), worlds.answer(Questions(0 * first + 2, first, first ^ 1), truth, rng))
     assert coverage(fit, truth) > 0.75
+
+
+def test_every_point_of_a_fine_scale_counts():
+    answers = Answers.of(
+        [
+            (0, item, -1, value, who)
+            for item, value in enumerate((0, 60, 66, 70, 74, 100))
+            for who in range(10)
+        ]
+    )
+    assert (np.diff(fit_ranker(Features.none(6), answers, scale=(0, 100)).scores) > 0.03).all()
+
+
+def test_many_answers_on_two_close_items_do_not_make_people_look_careless(rng):
+    fit = fit_ranker(
+        Features.none(2), worlds.answer(worlds.random_pairs(2, 2000, rng), np.array([0.5, 0]), rng)
+    )
+    assert fit.scores[0] - fit.scores[1] == pytest.approx(0.5, abs=0.25)
+    assert fit.crowd.reliability.min() > 0.9
+    assert fit.sd.max() < 0.2

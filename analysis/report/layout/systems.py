@@ -35,7 +35,7 @@ def systems_section(report: Report) -> Section:
             continue
         if key != "length_controlled":
             blocks.append(Chart(caption, partial(charts.leaderboard, board["systems"], unit)))
-        blocks.append(_scores(caption, unit, board))
+        blocks.append(_scores(f"{caption}: scores", unit, board))
         if board["pairs"]:
             blocks.append(_pairs(f"{caption}: differences", board["pairs"], key == "length_controlled"))
     if report.scores is not None and len(report.scores[0]):
