@@ -10,7 +10,7 @@ from annotation import vocabulary as words
 from annotation.counting import Purpose, counted_answers
 from annotation.files import items as items_file
 from annotation.files.answers import AnswerRow
-from annotation.files.tables import normal_name
+from annotation.files.lines import normal_name
 from annotation.files.writing import Export
 from annotation.models import Annotator, Item, Study
 

@@ -60,6 +60,11 @@ class Installation:
         assert result.returncode == 0, result.stderr
         return result.stdout
 
+    def python(self, code):
+        subprocess.run(
+            [sys.executable, "-c", code], env=self.environment, cwd=Path(MANAGE).parent, check=True
+        )
+
     def export(self, slug, table):
         return list(csv.DictReader(io.StringIO(self.run("export", slug, table))))
 

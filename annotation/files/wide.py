@@ -7,7 +7,8 @@ from pathlib import Path
 from annotation import vocabulary as words
 from annotation.files import answers, items
 from annotation.files.answers import AnswerRow
-from annotation.files.tables import Table, normal_name, read_table
+from annotation.files.lines import normal_name
+from annotation.files.tables import Table, read_table
 from jobs.errors import UserError
 
 ROLES = tuple(dict.fromkeys((*answers.ROLES, *items.ROLES)))

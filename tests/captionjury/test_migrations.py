@@ -1,0 +1,19 @@
+def test_data_stored_under_the_first_migrations_opens_whole(installation):
+    for app in ("jobs", "annotation", "analysis", "learning"):
+        installation.run("migrate", app, "0001")
+    # `shell` would migrate first, so the old tables are filled through the migrations' own models.
+    installation.python("""
+import django
+django.setup()
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+apps = MigrationLoader(connection).project_state(("annotation", "0001_initial")).apps
+make = lambda model, **fields: apps.get_model("annotation", model).objects.create(**fields)
+study = make("Study", slug="old", title="Old", settings={"scale": [1, 7]}, encoder="none", revision=1)
+item = make("Item", study=study, code="x", caption="A dog.")
+question = make("Question", study=study, task="rating", item_a=item, origin="fixed", key="r1", wanted=1)
+who = make("Annotator", study=study, code="p")
+make("Answer", study=study, question=question, annotator=who, criterion="match", value=6, study_revision=1)
+""")
+    [row] = installation.export("old", "answers")
+    assert (row["annotator"], row["item_a"], row["answer"], row["scale_max"]) == ("p", "x", "6", "7")
