@@ -8,7 +8,7 @@ from analysis.report.prose import listed
 from annotation.vocabulary import RATING, SIMULATED, TASK_NAMES
 
 # The smallest studies in which benchmarks/coverage.py finds the intervals sound.
-FEWEST_ANNOTATORS, FEWEST_QUESTIONS, FEWEST_ITEMS = 8, 30, 7
+FEWEST_ANNOTATORS, FEWEST_QUESTIONS, FEWEST_IMAGES, FEWEST_ITEMS = 8, 30, 80, 7
 
 
 def cautions(evidence: Evidence, tasks: dict[str, TaskFigures], boards: dict[str, Any]) -> list[str]:
@@ -26,12 +26,13 @@ def cautions(evidence: Evidence, tasks: dict[str, TaskFigures], boards: dict[str
             f"With fewer than {FEWEST_ANNOTATORS} annotators or {FEWEST_QUESTIONS} shared questions, intervals and "
             f"tests are rough, and may cover more or less than 95%. That applies to: {listed(small)}."
         )
-    images = {*evidence.answers["image_a"], *evidence.answers["image_b"]} - {""}
-    if (
-        any(board.get("resampled") == "images" for board in boards.values())
-        and len(images) < FEWEST_QUESTIONS
-    ):
-        found.append(f"The systems were judged on only {len(images)} images, so their intervals are rough.")
+    compared = evidence.answers[evidence.answers["task"] != RATING]
+    judged = compared if "comparisons" in boards else evidence.answers
+    images = {*judged["image_a"], *judged["image_b"]} - {""}
+    if any(board.get("resampled") == "images" for board in boards.values()) and len(images) < FEWEST_IMAGES:
+        found.append(
+            f"The systems were judged on only {len(images)} images, so their intervals are rough and may be too wide."
+        )
     rated = evidence.answers[(evidence.answers["task"] == RATING) & (evidence.answers["system_a"] != "")]
     if (rated.groupby("system_a")["key"].nunique() < FEWEST_ITEMS).any():
         found.append(

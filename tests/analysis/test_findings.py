@@ -188,3 +188,12 @@ def test_a_repeat_is_the_later_answer_whatever_the_row_order():
         for day, two in ((1, [[1, 2]] * 2), (2, [[1, 2], [2, 1]]))
     )
     assert figures(second + first)["tasks"]["rating"]["krippendorff_alpha"]["value"] == 1
+
+
+@pytest.mark.parametrize(("size", "cautions"), [((8, 10, 8), 4), ((8, 30, 8), 2), ((8, 80, 3), 1)])
+def test_the_report_cautions_at_sizes_where_intervals_are_rough(size, cautions):
+    # One caution is that the answers are simulated.
+    found = [
+        each for each in figures(simulated(*size))["cautions"] if size[1] == 10 or "rated items" not in each
+    ]
+    assert len(found) == cautions
