@@ -31,7 +31,7 @@ from learning.core.simulation import Design, Method, Steps
 from learning.core.worlds import RatedWorld, World
 
 ITEMS, TARGET = 500, 0.9
-# Ratings and comparisons took about equally long in the one published timing, so here every answer costs 1.
+# Ratings and comparisons took about equally long for Minni et al.'s eight people, so every answer costs 1.
 EVERY_TASK, PAIRS = {RATING: 1.0, CROSS_PAIR: 1.0, SAME_IMAGE: 1.0}, {CROSS_PAIR: 1.0, SAME_IMAGE: 1.0}
 
 
