@@ -12,6 +12,7 @@ from annotation.files.tables import Table, read_table
 from jobs.errors import UserError
 
 ROLES = tuple(dict.fromkeys((*answers.ROLES, *items.ROLES)))
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _PERSON = re.compile(r"(annotator|rater|judge|coder)_?\d+")
 
 
@@ -51,8 +52,11 @@ def _ratings(table: Table, columns: Mapping[str, str], kind: str) -> list[Answer
         code = row.name("id", limit=300) or f"row {row.line}"
         if (first := lines.setdefault((code, row.text("criterion")), row.line)) != row.line:
             raise row.error(f"the id {code!r} is on row {first} too.")
+        if row is table.rows[-1] and _SUMMARY.fullmatch(row.cells[0]):
+            raise row.error(
+                f"{row.cells[0]!r} looks like a summary, which would pass for an item. Remove the row."
+            )
         if any(role in table.columns and not row.text(role) for role in ("image", "caption")):
-            # Such as a row of totals, which would pass for one more item.
             raise row.error("it has ratings but no image or no caption.")
         item = AnswerRow("", words.RATING, code, "", 0, annotator_kind=kind)._replace(
             criterion=row.name("criterion", limit=40) or words.DEFAULT_CRITERION,

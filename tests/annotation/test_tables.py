@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from annotation.files.answers import read_answers
 from annotation.files.items import read_items
+from annotation.files.wide import read_long_or_wide
 from annotation.files.writing import guard, unguard
 from jobs.errors import UserError
 
@@ -122,3 +123,8 @@ def test_ids_survive_pandas_and_a_system_may_be_called_none(write):
     assert read_answers(write("annotator,item_a,item_b,answer\np,2,3.0,a")).answers[0].item_b == "3"
     [row] = read_answers(write("observer,condition_A,condition_B,is_A_selected\no,blip,none,1")).answers
     assert (row.system_b, row.answer) == ("none", "a")
+
+
+def test_a_row_of_totals_is_not_taken_for_an_item(write):
+    with pytest.raises(UserError, match="row 4: 'Total' looks like a summary"):
+        read_long_or_wide(write("id,rating_1,rating_2\na,1,2\nb,3,3\nTotal,4,5"), {})

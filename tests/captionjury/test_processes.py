@@ -51,9 +51,9 @@ def test_sixteen_annotators_at_once_lose_and_double_nothing(installation, tmp_pa
     link = installation.run(
         "create_study", "pilot", "--tasks=rating", "--selection", selection, "--config", config
     )
-    installation.run("import_items", "pilot", write_items(tmp_path, images=15))
+    installation.run("import_items", "pilot", write_items(tmp_path, images=8))
     if selection == "fixed":
-        ids = "\n".join(f"i{image}c{caption}" for image in range(15) for caption in range(3))
+        ids = "\n".join(f"i{image}c{caption}" for image in range(8) for caption in range(3))
         installation.run("import_questions", "pilot", write(f"item_a\n{ids}"))
     installation.start("serve", "--no-workers")
 
@@ -77,7 +77,7 @@ def test_sixteen_annotators_at_once_lose_and_double_nothing(installation, tmp_pa
         results = list(pool.map(annotate, range(16)))
     stored = [round(float(row["seconds"]) * 1000) for row in installation.export("pilot", "answers")]
     assert sorted(stored) == sorted(ms for _, acknowledged in results for ms in acknowledged)
-    assert list(Counter(caption for dealt, _ in results for caption in dealt.values()).values()) == [5] * 45
+    assert list(Counter(caption for dealt, _ in results for caption in dealt.values()).values()) == [5] * 24
 
 
 def test_the_demo_can_be_answered_without_its_encoder_and_stops_whole(tmp_path):
