@@ -101,11 +101,13 @@ def _to_come(study: Study, annotator: Annotator, allowed: int) -> int:
     )
 
 
+def awaits_question_list(study: Study) -> bool:
+    return study.plan.selection == FIXED and not Question.objects.of(study).filter(repeat=0).exists()
+
+
 def _not_ready(study: Study) -> bool:
     """Whether the researcher has yet to import anything to ask."""
-    if study.plan.selection == FIXED:
-        return not Question.objects.of(study).filter(repeat=0).exists()
-    return not study.askable
+    return awaits_question_list(study) if study.plan.selection == FIXED else not study.askable
 
 
 def _may_come_free(study: Study, annotator: Annotator) -> bool:

@@ -15,6 +15,7 @@ DEFAULT_CRITERION = "match"
 # A comparison is stored by item, as a number whose sign flips when the items swap.
 A_WINS, TIE, B_WINS = 1, 0, -1
 OUTCOME_WORDS = {A_WINS: "a", TIE: "tie", B_WINS: "b"}
+OUTCOME_VALUES = {word: value for value, word in OUTCOME_WORDS.items()}
 
 
 def question_key(task: str, first: int, second: int | None) -> str:

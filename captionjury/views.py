@@ -5,12 +5,11 @@ from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpRespons
 from django.shortcuts import render
 
 from analysis.scores import extremes
+from annotation.dealing import awaits_question_list
 from annotation.files import writing
-from annotation.models import Question
 from annotation.progress import study_progress
 from annotation.studies import can_edit, current_invitation
 from annotation.views.researchers import own_study
-from annotation.vocabulary import FIXED
 from captionjury.exports import TABLES, export
 from jobs.errors import UserError
 from jobs.models import served_queues
@@ -27,8 +26,7 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
         "study": study,
         "can_edit": can_edit(request.user, study),
         "link": request.build_absolute_uri(invitation.get_absolute_url()) if invitation else "",
-        "needs_questions": study.plan.selection == FIXED
-        and not Question.objects.of(study).filter(repeat=0).exists(),
+        "needs_questions": awaits_question_list(study),
         "progress": study_progress(study),
         "ends": [("Top items", best), ("Bottom items", worst)] if best else [],
         "served": served_queues(),

@@ -7,8 +7,8 @@ from annotation.counting import Purpose, counted_answers
 from annotation.models import Study
 from annotation.vocabulary import TASKS
 
-# Longer than this is a break, not the cost of a question.
-LONGEST_SECONDS = 120.0
+# Longer than two minutes is a break, not the cost of a question.
+MEAN_SECONDS = Avg(Least("seconds", Value(120.0)))
 # Each task starts with this many answers' worth of the study's overall mean, so a few odd times move it little.
 _CONVICTION = 10
 _LATEST = 5000
@@ -18,12 +18,7 @@ def seconds_by_task(study: Study) -> dict[int, float]:
     """Mean seconds an answer, by the task's number in `learning.core`. All equal until answers are timed."""
     recent = counted_answers(study, Purpose.PROGRESS).filter(study_revision__gt=study.revision - _LATEST)
     timed = recent.filter(seconds__gt=0).values_list("question__task")
-    found = {
-        task: (count, mean)
-        for task, count, mean in timed.annotate(
-            Count("pk"), mean=Avg(Least("seconds", Value(LONGEST_SECONDS)))
-        )
-    }
+    found = {task: (count, mean) for task, count, mean in timed.annotate(Count("pk"), mean=MEAN_SECONDS)}
     total = sum(count for count, _ in found.values())
     overall = sum(count * mean for count, mean in found.values()) / total if total else 1.0
     return {

@@ -18,7 +18,6 @@ from jobs.errors import UserError
 # With fewer images than this, an interval over images would say nothing, so questions are resampled.
 FEWEST_IMAGES = 5
 NOT_PEOPLE = "the columns of ratings are not people"
-_VALUES: dict[object, int] = {word: value for value, word in words.OUTCOME_WORDS.items()}
 _NUMBERS = ("seconds", "truth_a", "truth_b", "length_a", "length_b")
 
 
@@ -142,7 +141,9 @@ def _frame(rows: Sequence[AnswerRow]) -> pd.DataFrame:
     )
     columns = {name: np.fromiter(cells, object, len(cells)) for name, cells in given.items()}
     columns |= {name: columns[name].astype(float) for name in _NUMBERS}
-    columns["value"] = np.array([_VALUES.get(answer, answer) for answer in columns["answer"]], dtype=float)
+    columns["value"] = np.array(
+        [words.OUTCOME_VALUES.get(answer, answer) for answer in columns["answer"]], dtype=float
+    )
 
     def both_sides(name: str) -> np.ndarray:
         return np.concatenate([columns[f"{name}_a"], columns[f"{name}_b"]])

@@ -12,7 +12,6 @@ from annotation.importing.batches import Writer, importing
 from annotation.models import Annotator, Answer, Image, Item, Question, Study
 
 Entries = Sequence[tuple[Row, AnswerRow]]
-_VALUES = {word: value for value, word in words.OUTCOME_WORDS.items()}
 
 
 def import_answers(study: Study, file: AnswerFile) -> str:
@@ -109,7 +108,7 @@ def _annotators(writer: Writer, entries: Entries) -> dict[str, Annotator]:
 
 def _value(study: Study, row: Row, answer: AnswerRow) -> float:
     if isinstance(answer.answer, str):
-        return _VALUES[answer.answer]
+        return words.OUTCOME_VALUES[answer.answer]
     low, high = study.plan.scale
     if answer.scale_min not in (None, low) or answer.scale_max not in (None, high):
         raise row.error(

@@ -28,6 +28,10 @@ class Questions:
         return cls(*np.array(rows, dtype=np.int64).reshape(-1, 3).T.copy())
 
     @classmethod
+    def ratings(cls, items: np.ndarray) -> "Questions":
+        return cls(np.full(len(items), RATING), items, np.full(len(items), -1))
+
+    @classmethod
     def join(cls, *parts: "Questions") -> "Questions":
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in cls.__match_args__))
 

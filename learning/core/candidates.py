@@ -21,7 +21,7 @@ def candidates(
     items, size = np.flatnonzero(images >= 0), min(size, MAX_CANDIDATES)
     if task == RATING:
         first = items[np.argsort(-promise[items] * rng.uniform(0.99, 1, len(items)))[:size]]
-        return Questions(np.full(len(first), RATING), first, np.full(len(first), -1))
+        return Questions.ratings(first)
     if task == SAME_IMAGE:
         items = items[np.bincount(images[items])[images[items]] > 1]
     if len(items) < 2:

@@ -46,9 +46,7 @@ def select_questions(
     """
     appraiser = Appraiser.of(fit, pool.aim, pool.pending)
     islands = Questions.join(pool.asked, pool.pending).islands(len(pool.images))
-    promise = (
-        appraiser.gains(Questions.of(np.c_[0 * islands, np.arange(len(islands)), 0 * islands - 1])) + 1e-12
-    )
+    promise = appraiser.gains(Questions.ratings(np.arange(len(islands)))) + 1e-12
     # An item on a small island must turn up among the candidates, however little else it has to teach.
     stranded = (islands >= 0) & (islands != np.bincount(islands[islands >= 0], minlength=1).argmax())
     promise = np.where(stranded, np.maximum(promise, promise.mean()), promise)

@@ -90,7 +90,7 @@ def ratings(world: World, design: Design, rng: np.random.Generator) -> Steps:
     """Every item rated in turn and scored by its mean, with no encoder and no audit. Ties are broken at random."""
     count = len(world.images)
     order = np.resize(rng.permutation(count), design.budget)
-    answers = world.answer(Questions(np.full(design.budget, RATING), order, np.full(design.budget, -1)), rng)
+    answers = world.answer(Questions.ratings(order), rng)
     yield 0, np.zeros(count)
     for given in _checkpoints(answers)[1:]:
         sums, counts = (np.bincount(order[:given], each, count) for each in (answers.value[:given], None))

@@ -3,9 +3,6 @@
 from dataclasses import asdict
 from functools import partial
 
-from django.db.models import Avg, Value
-from django.db.models.functions import Least
-
 from analysis.drawing import svg_address
 from annotation.counting import Purpose, counted_answers
 from annotation.models import Study
@@ -16,7 +13,7 @@ from learning.core.advice import audit_curve
 from learning.models import Audit
 from learning.tasks.device import job_device
 from learning.tasks.fitting import study_material
-from learning.timing import LONGEST_SECONDS
+from learning.timing import MEAN_SECONDS
 
 
 def run_audit(run: Run, study_id: int) -> str:
@@ -36,9 +33,7 @@ def run_audit(run: Run, study_id: int) -> str:
     figures, chart = {}, ""
     if curve:
         figures = asdict(curve)
-        seconds = paid.exclude(seconds=None).aggregate(mean=Avg(Least("seconds", Value(LONGEST_SECONDS))))[
-            "mean"
-        ]
+        seconds = paid.exclude(seconds=None).aggregate(mean=MEAN_SECONDS)["mean"]
         figures["headline"], figures["grounds"] = advice(figures, paid.count(), seconds, plan.aim)
         chart = svg_address(partial(audit_chart, figures["points"]))
     stamp = {"revision": study.revision, "vectors_revision": material.vectors_revision}
