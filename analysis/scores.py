@@ -27,6 +27,11 @@ class ScoredItem:
     sd: float
     answers: int
 
+    @property
+    def half_width(self) -> float:
+        """Of the score's 95% interval."""
+        return 1.96 * self.sd
+
 
 def publish_scores(study: Study, criterion: str, scores: Scores, *, vectors_revision: int) -> None:
     """Replace the criterion's scores, unless newer ones arrived while these were being fitted."""

@@ -13,7 +13,9 @@ from learning.core.likelihood import Habits
 NOISE, MARGIN, COARSE, LAPSE, MIDDLE, WIDTHS = 0, 3, 4, 5, 6, 7
 # The rows of `Crowd.personal`, which are departures from the shared values.
 BIAS, CARELESSNESS = 0, 1
-_PERSONAL_SD = (0.25, 2.0)
+_CARELESSNESS_SD = 2.0
+# What is believed of the biases' sd before any answer, and how many annotators' worth of belief that is.
+_BIAS_SD, _BIAS_CONVICTION = 0.25, 2.0
 _LONGEST_STEP = 0.5
 
 
@@ -23,6 +25,7 @@ class Crowd:
     personal: Tensor
     #: Each task's share of the answers. Noise is relative to their average, which fixes the unit of a score.
     task_shares: Tensor
+    bias_variance: float = _BIAS_SD**2
 
     @classmethod
     def prior(cls, steps: int, annotators: int, task_shares: Tensor) -> "Crowd":
@@ -56,17 +59,28 @@ class Crowd:
         """For each annotator, the share of answers that are not given at random."""
         return 1 - (self.shared[LAPSE] + self.personal[CARELESSNESS]).sigmoid()
 
-    def improve(self, slopes: "Slopes", rate: float, *, lapses: bool) -> None:
-        """One Newton step on the posterior, with the slopes' outer products standing in for its curvature."""
+    def improve(self, slopes: "Slopes", rate: float, *, settled: bool) -> None:
+        """One Newton step on the posterior, with the slopes' outer products standing in for its curvature.
+
+        Lapses and the variance of biases are learned only once the scores have `settled`.
+        """
         mean, sd = _shared_prior(self.steps, self.shared)
         curvature = slopes.shared_squares + torch.diag(sd**-2)
         step = torch.linalg.solve(curvature, slopes.shared - (self.shared - mean) / sd**2)
-        step[LAPSE] *= lapses
+        step[LAPSE] *= settled
         self.shared = self.shared + (rate * step).clamp(-_LONGEST_STEP, _LONGEST_STEP)
-        precision = self.shared.new_tensor(_PERSONAL_SD)[:, None] ** -2
+        precision = 1 / self.shared.new_tensor([[self.bias_variance], [_CARELESSNESS_SD**2]])
         step = (slopes.personal - precision * self.personal) / (slopes.personal_squares + precision)
-        step[CARELESSNESS] *= 2 * lapses
+        step[CARELESSNESS] *= 2 * settled
         self.personal = self.personal + (rate * step).clamp(-2 * _LONGEST_STEP, 2 * _LONGEST_STEP)
+        if settled:
+            self._improve_bias_variance(slopes.personal_squares[BIAS])
+
+    def _improve_bias_variance(self, information: Tensor) -> None:
+        """Set the variance to the spread that the biases show, per bias that the answers have settled."""
+        known = information / (information + 1 / self.bias_variance)
+        spread = self.bias.square().sum() + _BIAS_CONVICTION * _BIAS_SD**2
+        self.bias_variance = float(spread / (known.sum() + _BIAS_CONVICTION))
 
 
 class Slopes:

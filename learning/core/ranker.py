@@ -14,6 +14,7 @@ from torch import Tensor
 from learning.core.answers import CROSS_PAIR, RATING, SAME_IMAGE, Answers
 from learning.core.crowd import Crowd, Slopes
 from learning.core.features import Features
+from learning.core.intervals import Messages, added_variance
 from learning.core.levels import Levels
 from learning.core.likelihood import MAX_STEPS, Belief, Habits, comparison_probability, rating_probability
 from learning.core.prior import Posterior, Prior
@@ -33,13 +34,13 @@ class Fit:
     crowd: Crowd
     offset_variance: float
     ties: bool
-    #: What the messages leave out of each score's variance.
+    #: What the posterior leaves out of each score's variance: see `levels` and `intervals`.
     unseen_variance: np.ndarray
 
     @property
     def scores(self) -> np.ndarray:
         """In units of the noise in one annotator's view of one item."""
-        return self.posterior.scores.mean.cpu().numpy().astype(np.float64)
+        return _array(self.posterior.scores.mean)
 
     @property
     def sd(self) -> np.ndarray:
@@ -85,11 +86,14 @@ def fit_ranker(
         for block in blocks:
             block.update(posterior.scores, crowd, ties, slopes, rate)
             messages[block.task].index_add_(1, block.items.flatten(), block.messages.flatten(1))
-        crowd.improve(slopes, rate, lapses=sweep >= SETTLING)
+        crowd.improve(slopes, rate, settled=sweep >= SETTLING)
         if sweep >= SETTLING:
             prior.improve(posterior, levels.variance(messages[:, 0], prior.offset_variance))
         posterior = prior.combine(*messages.sum(0))
-    unseen = levels.variance(messages[:, 0], prior.offset_variance).cpu().numpy().astype(np.float64)
+    unseen = _array(levels.variance(messages[:, 0], prior.offset_variance))
+    if blocks:
+        by_item = (posterior.scores.mean, posterior.scores.variance, posterior.leaning)
+        unseen += added_variance(_messages(blocks), *map(_array, by_item))
     return Fit(features, posterior, crowd, float(prior.offset_variance), ties, unseen)
 
 
@@ -124,3 +128,14 @@ class _Block:
         narrowing = (by_mean**2 - 2 * by_variance).clamp(min=0)
         gain = 1 / (1 - variance * narrowing).clamp(min=1e-2)
         self.messages.lerp_(torch.stack([narrowing * gain, (by_mean + mean * narrowing) * gain]), rate)
+
+
+def _messages(blocks: list[_Block]) -> Messages:
+    item = torch.cat([block.items.flatten() for block in blocks])
+    annotator = torch.cat([block.annotator.repeat(len(block.items)) for block in blocks])
+    precision, pull = _array(torch.cat([block.messages.flatten(1) for block in blocks], dim=1))
+    return Messages(item.cpu().numpy(), annotator.cpu().numpy(), precision, pull)
+
+
+def _array(values: Tensor) -> np.ndarray:
+    return values.cpu().numpy().astype(np.float64)
