@@ -1,6 +1,9 @@
 """Answers needed to reach Spearman 0.90 on 500 Flickr8k-Expert items, with simulated annotators.
 
-    python -m benchmarks.efficiency [--seeds 5] [--tuning] [--chart PATH] [SET ...]
+    python -m benchmarks.efficiency [--seeds 5] [--tuning] [--processes N] [--chart PATH] [SET ...]
+
+In `held_out` and `latent` the truth is independent of the answers. `held_out` answers from two of an item's ratings
+and scores against the third, and `latent` is the noise model of `simulate`.
 
 Settings were chosen with --tuning, on folds 0 and 1 and seeds from 0. Reported figures use the images of
 folds 2 to 4, and seeds from 100.
@@ -22,15 +25,18 @@ from analysis.drawing import svg_address
 from benchmarks import flickr
 from learning.charts import simulation_chart
 from learning.core import simulation
-from learning.core.answers import CROSS_PAIR, RATING, SAME_IMAGE, Questions
+from learning.core.answers import CROSS_PAIR, RATING, SAME_IMAGE, Answers, Questions
 from learning.core.comparing import compare
 from learning.core.features import Features, make_features
 from learning.core.ranker import Fit
 from learning.core.selection import Pool
 from learning.core.simulation import Design, Method, Steps
-from learning.core.worlds import RatedWorld, World
+from learning.core.worlds import NoisyWorld, RatedWorld, World
 
 ITEMS, TARGET = 500, 0.9
+#: One rating is so noisy a truth that no method gains much over 0.03 on the encoder alone, so the target is a gain.
+HELD_OUT_GAIN = 0.02
+SETS = ["main", "hard", "held_out", "latent", "no_encoder", "shuffled", "careless"]
 # Ratings and comparisons took about equally long for Minni et al.'s eight people, so every answer costs 1.
 EVERY_TASK, PAIRS = {RATING: 1.0, CROSS_PAIR: 1.0, SAME_IMAGE: 1.0}, {CROSS_PAIR: 1.0, SAME_IMAGE: 1.0}
 
@@ -47,9 +53,18 @@ def world(kind: str, tuning: bool, seed: int) -> World:
     eligible = ((items.fold < 2) == tuning) & (ratings.mean(1) >= (2 if kind == "hard" else 1))
     drawn = rng.choice(np.flatnonzero(eligible), ITEMS, replace=False)
     features = make_features(vectors.take(rng.permutation(drawn) if kind == "shuffled" else drawn))
+    images = vectors.take(drawn).parts["image"].rows
+    if kind == "latent":
+        return NoisyWorld.draw(features, images, (1, 5), True, rng)
+    if kind == "held_out":
+        # The file's ratings are sorted within a row, so a column is not a fair draw.
+        mixed = rng.permuted(ratings[drawn], axis=1)
+        return RatedWorld(
+            features=features, images=images, truth=mixed[:, 0], ratings=mixed[:, 1:], scale=(1, 4)
+        )
     return RatedWorld(
         features=Features.none(ITEMS) if kind == "no_encoder" else features,
-        images=vectors.take(drawn).parts["image"].rows,
+        images=images,
         truth=ratings[drawn].mean(1).round(9),
         ratings=ratings[drawn],
         scale=(1, 4),
@@ -82,8 +97,12 @@ def closest_scores(world: World, design: Design, rng: np.random.Generator) -> St
 
 def methods(kind: str) -> dict[str, tuple[Method, Design]]:
     """Each has about the budget that it needs to pass the target."""
-    enough = {"main": 1000, "hard": 2000}.get(kind, 1500)
-    chosen: dict[str, tuple[Method, Design]] = {"active": (simulation.active, Design(enough, EVERY_TASK))}
+    enough = {"main": 1000, "hard": 2000, "held_out": 500, "latent": 1000}.get(kind, 1500)
+    enough_ratings = {"held_out": 500, "latent": 1250}.get(kind, 2500)
+    chosen: dict[str, tuple[Method, Design]] = {
+        "active": (simulation.active, Design(enough, EVERY_TASK)),
+        "ratings_with_encoder": (simulation.ratings_with_encoder, Design(enough_ratings, EVERY_TASK)),
+    }
     if kind in ("main", "hard"):
         chosen |= {
             "active_pairs": (simulation.active, Design(enough, PAIRS)),
@@ -95,34 +114,52 @@ def methods(kind: str) -> dict[str, tuple[Method, Design]]:
     return chosen | {"random_bradley_terry": (simulation.random_bradley_terry, Design(4500, PAIRS))}
 
 
+def target(kind: str, tuning: bool, seeds: range) -> float:
+    if kind != "held_out":
+        return TARGET
+    worlds = (world(kind, tuning, seed) for seed in seeds)
+    alone = [
+        simulation.spearman(simulation.fit_in(each, Answers.of([])).scores, each.truth) for each in worlds
+    ]
+    return round(float(np.mean(alone)) + HELD_OUT_GAIN, 3)
+
+
 def run(tuning: bool, seeds: range, job: tuple[str, str]) -> dict[str, Any]:
     torch.set_num_threads(1)
     threadpool_limits(1)
     kind, name = job
-    return compare({name: methods(kind)[name]}, partial(world, kind, tuning), seeds, TARGET)
+    return compare(
+        {name: methods(kind)[name]}, partial(world, kind, tuning), seeds, target(kind, tuning, seeds)
+    )
+
+
+def describe(kind: str, name: str, result: dict[str, Any]) -> str:
+    curve = result["curves"][name]
+    counts = [count for count in (250, 500, 1000) if count <= curve["answers"][-1]]
+    along = ", ".join(f"{count}: {np.interp(count, curve['answers'], curve['mean']):.3f}" for count in counts)
+    return (
+        f"{kind:<11}{name:<22}to {result['target']}: {result['answers_to_target'][name]}, by seed "
+        f"{result['answers_to_target_by_seed'][name]}; at {along}; alone {result['encoder_alone']}"
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("sets", nargs="*", default=["main", "hard", "no_encoder", "shuffled", "careless"])
+    parser.add_argument("sets", nargs="*", default=SETS)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--tuning", action="store_true")
+    parser.add_argument("--processes", type=int, default=os.cpu_count())
     parser.add_argument("--chart", type=Path, help="where to draw the main set's curves, as SVG")
     options = parser.parse_args()
     first = 0 if options.tuning else 100
     jobs = [(kind, name) for kind in options.sets for name in methods(kind)]
     curves = {}
-    with ProcessPoolExecutor(os.cpu_count()) as pool:
+    with ProcessPoolExecutor(options.processes) as pool:
         results = pool.map(partial(run, options.tuning, range(first, first + options.seeds)), jobs)
         for (kind, name), result in zip(jobs, results, strict=True):
-            curve = result["curves"][name]
-            at = ", ".join(f"{np.interp(n, curve['answers'], curve['mean']):.3f}" for n in (250, 500, 1000))
-            print(
-                f"{kind:<11}{name:<22}to {TARGET}: {result['answers_to_target'][name]}, by seed "
-                f"{result['answers_to_target_by_seed'][name]}; at 250, 500, 1000: {at}; alone {result['encoder_alone']}"
-            )
+            print(describe(kind, name, result), flush=True)
             if kind == "main":
-                curves[name] = curve
+                curves[name] = result["curves"][name]
                 chart = result | {"curves": curves}
     if options.chart:
 

@@ -14,15 +14,19 @@ METHOD_NAMES = {
     "random": "Random questions, same ranker",
     "random_bradley_terry": "Random pairs, Bradley–Terry",
     "ratings": "Plain ratings",
+    "ratings_with_encoder": "Ratings, ranker and encoder",
 }
 _LINES = ((ACCENT, "-"), ("#d97706", "--"), ("#475569", "-."), ("#15803d", ":"))
+_METHOD_LINES = (*_LINES, ("#be185d", (0, (6, 1))))
 
 
 def simulation_chart(result: dict[str, Any], axes: "Axes") -> None:
     axes.figure.figure.set_figheight(3.9)
-    for (method, name), (colour, style) in zip(METHOD_NAMES.items(), _LINES, strict=True):
-        curve = result["curves"][method]
-        axes.plot(curve["answers"], curve["mean"], style, color=colour, label=name, linewidth=2)
+    for (method, name), (colour, style) in zip(METHOD_NAMES.items(), _METHOD_LINES, strict=True):
+        # A result that an earlier release stored has fewer methods.
+        if (curve := result["curves"].get(method)) is None:
+            continue
+        axes.plot(curve["answers"], curve["mean"], linestyle=style, color=colour, label=name, linewidth=2)
         axes.fill_between(
             curve["answers"], curve["low"], curve["high"], color=colour, alpha=0.15, linewidth=0
         )

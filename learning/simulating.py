@@ -1,5 +1,6 @@
 """Ask for a simulation, and read its result."""
 
+import math
 from typing import Any
 
 from django import forms
@@ -43,8 +44,41 @@ def summary_rows(result: dict[str, Any]) -> list[tuple[str, str, str, str]]:
 
     rows = []
     for method, name in METHOD_NAMES.items():
+        # A result that an earlier release stored has fewer methods.
+        if method not in result["curves"]:
+            continue
         answers = result["answers_to_target"][method]
         runs = sorted(result["answers_to_target_by_seed"][method], key=lambda each: (each is None, each))
         spread = " to ".join(dict.fromkeys((shown(runs[0]), shown(runs[-1]))))
         rows.append((name, shown(answers), spread, f"{result['curves'][method]['mean'][-1]:.3f}"))
     return rows
+
+
+def strongest_baseline(result: dict[str, Any]) -> str:
+    """Name the method, other than `active`, that reaches the target first, or else ends highest."""
+
+    def weakness(method: str) -> tuple[float, float]:
+        answers = result["answers_to_target"][method]
+        return math.inf if answers is None else answers, -result["curves"][method]["mean"][-1]
+
+    return min((method for method in result["curves"] if method != "active"), key=weakness)
+
+
+def summary_sentence(result: dict[str, Any]) -> str:
+    """Say how `active` compares with the strongest baseline."""
+    baseline = strongest_baseline(result)
+    ours, theirs = result["answers_to_target"]["active"], result["answers_to_target"][baseline]
+    named = f"the strongest baseline ({METHOD_NAMES[baseline]})"
+    if ours is None and theirs is None:
+        return "No method reaches the target within this budget."
+    if ours is None:
+        return f"Active selection misses the target, which {named} reaches with {theirs:,} answers."
+    if theirs is None:
+        return (
+            f"Active selection reaches the target with {ours:,} answers. No baseline does within this budget."
+        )
+    if theirs == 0:
+        return "The encoder alone reaches the target, with no answers."
+    return (
+        f"Active selection needs {ours / theirs:.0%} of the answers of {named}: {ours:,} against {theirs:,}."
+    )

@@ -12,6 +12,8 @@ from learning.core.likelihood import Belief
 from learning.core.ranker import Fit, answer_probability
 
 _GRID = 48
+#: What this many later answers will teach the weights anyway earns a question nothing.
+LATER_ANSWERS = 500
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,8 @@ def importance(fit: Fit, aim: Aim) -> Tensor:
         line = scores.mean.topk(aim.best + 1).values[-2:].mean()
         weight = (-0.5 * (scores.mean - line) ** 2 / scores.variance).exp() * scores.variance.rsqrt() + 1e-6
     else:
-        weight = _crowding(scores)
+        # Spearman's correlation counts the square of the places that an item is moved.
+        weight = _crowding(scores) ** 2
     return weight / weight.mean()
 
 
@@ -42,6 +45,16 @@ def _crowding(scores: Belief) -> Tensor:
     )
     nearness = (-0.5 * (grid - scores.mean[:, None]) ** 2 / scores.variance[:, None]).softmax(1)
     return nearness @ nearness.mean(0)
+
+
+def _later_precision(reach: Tensor, scores: Belief) -> Tensor:
+    """Return the weights' precision after `LATER_ANSWERS` more, spread over all items, relative to today's.
+
+    Without this, early rounds go to the items with the most extreme features, whose ranks are least in doubt.
+    """
+    answers_each = LATER_ANSWERS / len(reach)
+    taught = reach.T @ (reach / (scores.variance[:, None] + 1))
+    return torch.eye(len(taught), device=taught.device) + answers_each * taught
 
 
 @dataclass(frozen=True)
@@ -66,6 +79,8 @@ class Appraiser:
             # New items will have no answers, so only the weights matter, and these items stand in for them.
             own, worth = torch.zeros_like(own), through_weights.T @ through_weights
         root = torch.linalg.cholesky(worth + torch.diag(1e-4 * worth.diag() + 1e-8))
+        if aim.kind == "rank":
+            root = torch.linalg.solve(_later_precision(reach, posterior.scores), root)
         appraiser = cls(fit, posterior.scores, own, reach @ root)
         precision = 1 / posterior.scores.variance
         for task in np.unique(pending.task):

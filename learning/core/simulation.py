@@ -88,9 +88,8 @@ def random_bradley_terry(world: World, design: Design, rng: np.random.Generator)
 
 def ratings(world: World, design: Design, rng: np.random.Generator) -> Steps:
     """Every item rated in turn and scored by its mean, with no encoder and no audit. Ties are broken at random."""
-    count = len(world.images)
-    order = np.resize(rng.permutation(count), design.budget)
-    answers = world.answer(Questions.ratings(order), rng)
+    count, answers = len(world.images), _ratings_in_turn(world, design.budget, rng)
+    order = answers.questions.first
     yield 0, np.zeros(count)
     for given in _checkpoints(answers)[1:]:
         sums, counts = (np.bincount(order[:given], each, count) for each in (answers.value[:given], None))
@@ -98,7 +97,20 @@ def ratings(world: World, design: Design, rng: np.random.Generator) -> Steps:
         yield given, means + 1e-9 * rng.random(count)
 
 
-METHODS: dict[str, Method] = {each.__name__: each for each in (active, random, random_bradley_terry, ratings)}
+def ratings_with_encoder(world: World, design: Design, rng: np.random.Generator) -> Steps:
+    """Every item rated in turn and scored by the ranker with the encoder, with no audit."""
+    answers = _ratings_in_turn(world, design.budget, rng)
+    return ((count, fit_in(world, answers[:count]).scores) for count in _checkpoints(answers))
+
+
+METHODS: dict[str, Method] = {
+    each.__name__: each for each in (active, random, random_bradley_terry, ratings, ratings_with_encoder)
+}
+
+
+def _ratings_in_turn(world: World, count: int, rng: np.random.Generator) -> Answers:
+    order = np.resize(rng.permutation(len(world.images)), count)
+    return world.answer(Questions.ratings(order), rng)
 
 
 def _checkpoints(answers: Answers) -> list[int]:

@@ -17,7 +17,7 @@ from learning.core.features import make_features
 from learning.core.information import Aim
 from learning.core.simulation import METHODS, Design, random_questions
 from learning.core.vectors import ItemVectors
-from learning.simulating import FEWEST_ITEMS
+from learning.simulating import FEWEST_ITEMS, strongest_baseline
 from learning.tasks.device import job_device
 from learning.tasks.encoding import encode_if_due
 from learning.timing import seconds_by_task
@@ -48,6 +48,7 @@ def run_simulation(run: Run, study_id: int, items: int, budget: int | None, seed
             "simulated": True,
             "source": source,
             "audit_share": plan.audit_share,
+            "strongest_baseline": strongest_baseline(result),
             **settings,
             **result,
         }

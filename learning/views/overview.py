@@ -20,7 +20,7 @@ from learning.forms import TrainingForm
 from learning.models import NO_ENCODER, Audit, Encoding, TrainedModel
 from learning.recipes import RECIPES
 from learning.scheduling import ENCODE, ROUND, SIMULATE, latest_job, needs_encoding
-from learning.simulating import SimulationForm, queue_simulation, summary_rows
+from learning.simulating import SimulationForm, queue_simulation, summary_rows, summary_sentence
 
 
 def learning_status(study: Study) -> dict[str, Any]:
@@ -72,5 +72,10 @@ def simulate_page(request: HttpRequest, slug: str) -> HttpResponse:
     }
     if job and (result := job.result.get("simulation")):
         chart = svg_address(partial(simulation_chart, result))
-        context |= {"result": result, "rows": summary_rows(result), "chart": chart}
+        context |= {
+            "result": result,
+            "rows": summary_rows(result),
+            "chart": chart,
+            "summary": summary_sentence(result),
+        }
     return render(request, "learning/simulate.html", context)

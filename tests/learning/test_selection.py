@@ -84,3 +84,10 @@ def test_aiming_for_a_scorer_asks_what_teaches_the_weights():
     matrix[range(4), range(4)] = 1
     features = Features(matrix, [Group("item", 4, spread=1.0)])
     assert set(select(range(40), [RATING], 4, features=features, aim=Aim("scorer")).first) == {0, 1, 2, 3}
+
+
+def test_the_first_round_asks_where_the_order_is_in_doubt_and_not_at_the_extremes():
+    match = torch.special.ndtri(torch.linspace(0.005, 0.995, 200))[:, None]
+    features = Features(match, [Group("match", 1, spread=1.0, mean=1.5)])
+    chosen = select(range(200), [RATING], 20, features=features)
+    assert ((chosen.first > 20) & (chosen.first < 180)).all()

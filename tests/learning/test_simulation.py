@@ -4,16 +4,19 @@ import choix
 import numpy as np
 import pytest
 from django.core.management import CommandError
+from matplotlib.figure import Figure
 
 from annotation.models import Answer, Question, Study
 from jobs.models import Job
 from jobs.running import run_job
 from learning.advising import advice
+from learning.charts import simulation_chart
 from learning.core import simulation
 from learning.core.advice import audit_curve
 from learning.core.comparing import answers_to_target
-from learning.core.features import Features
+from learning.core.features import Features, make_features
 from learning.core.worlds import NoisyWorld, RatedWorld
+from learning.simulating import summary_rows, summary_sentence
 from learning.timing import seconds_by_task
 from tests.factories import Person, command, exported, make_study, picture, true_answer
 from tests.learning import worlds
@@ -63,6 +66,54 @@ def test_the_baseline_is_bradley_terry_as_choix_fits_it():
     )
 
 
+def test_ratings_with_encoder_knows_unrated_items_and_pays_for_no_audit():
+    rng = np.random.default_rng(0)
+    truth = rng.normal(0, 2, 100)
+    features = make_features(worlds.vectors_that_know(truth, rng))
+    world = NoisyWorld(features=features, images=np.arange(100), truth=truth, scale=(1, 5))
+    design = simulation.Design(4, {1: 1.0}, audit_share=0.5)
+    steps = list(simulation.ratings_with_encoder(world, design, rng))
+    assert [paid for paid, _ in steps] == [0, 1, 2, 3, 4]
+    assert simulation.spearman(steps[-1][1], truth) > 0.6
+
+
+def result_with(**answers):
+    curve = {"answers": [0, 1000], "mean": [0, 0.8], "low": [0, 0.8], "high": [0, 0.8]}
+    return {
+        "budget": 1000,
+        "target": 0.9,
+        "encoder_alone": None,
+        "answers_to_target": answers,
+        "answers_to_target_by_seed": {name: [count] for name, count in answers.items()},
+        "curves": dict.fromkeys(answers, curve),
+    }
+
+
+@pytest.mark.parametrize(
+    ("active", "ratings", "with_encoder", "said"),
+    [
+        (300, 900, 400, "75% of the answers of the strongest baseline (Ratings, ranker and encoder)"),
+        (300, 200, None, "150% of the answers of the strongest baseline (Plain ratings)"),
+        (None, None, 400, "misses the target"),
+        (300, None, None, "No baseline does"),
+        (None, None, None, "No method reaches"),
+        (0, 900, 0, "encoder alone"),
+    ],
+)
+def test_the_summary_compares_with_the_strongest_baseline(active, ratings, with_encoder, said):
+    assert said in summary_sentence(
+        result_with(active=active, ratings=ratings, ratings_with_encoder=with_encoder)
+    )
+
+
+def test_a_result_stored_with_fewer_methods_is_still_shown():
+    result = result_with(active=100, random=200, random_bradley_terry=400, ratings=300)
+    assert [row[1] for row in summary_rows(result)] == ["100", "200", "400", "300"]
+    axes = Figure().subplots()
+    simulation_chart(result, axes)
+    assert len(axes.collections) == 4
+
+
 @pytest.mark.parametrize(("target", "answers"), [(0.1, 0), (0.75, 150), (0.95, None)])
 def test_a_target_is_read_off_the_curve(target, answers):
     assert answers_to_target([0, 100, 200], [0.2, 0.6, 0.9], target) == answers
@@ -90,7 +141,17 @@ def test_simulate_draws_from_earlier_ratings_and_stores_no_answer(db, write):
         "json",
     )
     result = json.loads(command(*arguments))
-    assert set(result["answers_to_target"]) == {"active", "random", "random_bradley_terry", "ratings"}
+    assert set(result["answers_to_target"]) == {
+        "active",
+        "random",
+        "random_bradley_terry",
+        "ratings",
+        "ratings_with_encoder",
+    }
+    reached = {
+        name: answers for name, answers in result["answers_to_target"].items() if answers and name != "active"
+    }
+    assert result["strongest_baseline"] == min(reached, key=reached.get)
     assert 0 < result["answers_to_target"]["active"] <= 80
     assert "earlier ratings" in result["source"]
     assert json.loads(command(*arguments)) == result
@@ -114,7 +175,13 @@ def test_the_page_simulates_an_empty_study_from_the_noise_model(db, admin_client
     run_job(Job.objects.get().pk)
     text = admin_client.get(page).text
     assert all(
-        part in text for part in ("What 30 answers buy on 12 items", "noise model", "data:image/svg+xml")
+        part in text
+        for part in (
+            "What 30 answers buy on 12 items",
+            "noise model",
+            "data:image/svg+xml",
+            "Ratings, ranker and encoder",
+        )
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from annotation.studies import find_study
 from jobs import commands
 from jobs.waiting import wait_for
-from learning.simulating import SimulationForm, queue_simulation, summary_rows
+from learning.simulating import SimulationForm, queue_simulation, summary_rows, summary_sentence
 
 
 class Command(commands.Command):
@@ -28,3 +28,4 @@ class Command(commands.Command):
             self.stdout.write("{:<32}{:>16}{:>24}{:>21}".format(*row))
         if result["encoder_alone"] is not None:
             self.stdout.write(f"{'Encoder alone':<32}{result['encoder_alone']:>61.3f}")
+        self.stdout.write(f"\n{summary_sentence(result)}")
