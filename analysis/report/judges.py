@@ -12,8 +12,8 @@ from analysis.stats import standing_in
 from analysis.stats.estimates import Estimate
 from analysis.stats.resampling import Scale
 from annotation import vocabulary as words
-from annotation.counting import Purpose
 from annotation.files.answers import AnswerRow
+from annotation.purposes import Purpose
 
 _NO_SPREAD = "the answers do not vary enough"
 
