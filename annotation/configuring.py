@@ -19,7 +19,7 @@ _MEANING = (
     *("preset", "tasks", "selection", "criteria", "scale", "scale_labels", "ties", "instructions", "consent"),
     *("language", "audit_share", "seed", "platform", "id_parameter"),
 )
-_SEATING = ("questions_per_annotator", "answers_per_question", "sample_images")
+_SEATING = ("questions_per_annotator", "answers_per_question", "sample_images", "rate_both_captions")
 _DESIGN = ("preset", "tasks", "criteria", "seed", "decoy_questions", *_SEATING)
 
 

@@ -67,6 +67,7 @@ class Plan(BaseModel):
     credit: str = ""
     language: str = Field(default="en", pattern=r"^[a-z]{2,3}(-[A-Za-z]{2,4})?$")
     sample_images: int | None = Field(default=None, ge=1)
+    rate_both_captions: bool = False
     gold_share: float = Field(default=0.1, ge=0, le=0.5)
     gold_accuracy: float = Field(default=0.7, ge=0, le=1)
     decoy_questions: int = Field(default=0, ge=0, le=1000)

@@ -24,7 +24,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "ties": False,
         "audit_share": 0,
         "questions_per_annotator": 60,
-        "answers_per_question": 6,
+        "answers_per_question": 12,
+        "rate_both_captions": True,
     },
     SYSTEMS: {
         "tasks": (SAME_IMAGE,),

@@ -1,6 +1,7 @@
 """Counterbalancing. An annotator's seat fixes the order of their tasks, and the pool of images for each.
 
-The questions of one task on one pool are a lane: a range of priorities.
+The questions of one task on one pool are a lane: a range of priorities. Where both captions of a pair are rated,
+the second captions have a lane of their own, for half of the seats.
 """
 
 from collections import Counter
@@ -9,28 +10,42 @@ from django.db.models import Exists, F, Max, OuterRef, Q
 
 from annotation.models import Annotator, Question, Ticket
 from annotation.plan import Plan
-from annotation.vocabulary import CHECKS, FIXED, TASKS
+from annotation.vocabulary import CHECKS, FIXED, RATING, TASKS
 
-LANE = 2**20
+LANE = 2**19
 # Every three seats are a Latin square, and every six have all the orders.
 _ORDERS = ((0, 1, 2), (1, 2, 0), (2, 0, 1), (2, 1, 0), (0, 2, 1), (1, 0, 2))
 
 
-def lane_start(pool: int, task: str) -> int:
-    return (len(TASKS) * pool + TASKS.index(task)) * LANE
+def lane_start(pool: int, task: str, *, second_caption: bool = False) -> int:
+    return (2 * (len(TASKS) * pool + TASKS.index(task)) + second_caption) * LANE
+
+
+def second_caption_ratings(plan: Plan) -> int:
+    """Count the seats of a pool that rate its second captions. Agreement needs two ratings of each caption."""
+    half = plan.answers_per_question // 2
+    return half if plan.rate_both_captions and half >= 2 else 0
 
 
 def lanes(seat: int, plan: Plan) -> list[int]:
     """Where each of the seat's blocks starts, in order."""
     first_pool, turn = 3 * (seat // (3 * plan.answers_per_question)), seat + seat // len(_ORDERS)
-    return [lane_start(first_pool + (task + turn) % 3, TASKS[task]) for task in _ORDERS[seat % len(_ORDERS)]]
+    # Of every three seats, one rates each pool.
+    earlier_raters = seat // 3 % plan.answers_per_question
+    rates_second = second_caption_ratings(plan) > 0 and earlier_raters % 2 == 1
+    return [
+        lane_start(
+            first_pool + (task + turn) % 3, TASKS[task], second_caption=rates_second and TASKS[task] == RATING
+        )
+        for task in _ORDERS[seat % len(_ORDERS)]
+    ]
 
 
 def seat_count(study_id: int, plan: Plan) -> int:
     last = Question.objects.filter(study=study_id, origin=FIXED, repeat=0).aggregate(last=Max("priority"))[
         "last"
     ]
-    return 0 if last is None else (last // (9 * LANE) + 1) * 3 * plan.answers_per_question
+    return 0 if last is None else (last // lane_start(3, RATING) + 1) * 3 * plan.answers_per_question
 
 
 def free_seat(study_id: int, plan: Plan) -> int | None:

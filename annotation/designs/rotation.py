@@ -4,7 +4,7 @@ import random
 
 from annotation.designs.stock import Stock, same_words
 from annotation.models import Item, Question
-from annotation.seats import lane_start
+from annotation.seats import lane_start, second_caption_ratings
 from annotation.vocabulary import CHECKS, CROSS_PAIR, FIXED, RATING, SAME_IMAGE, TASKS
 
 _POOLS = len(TASKS)
@@ -48,9 +48,19 @@ def _pair(items: list[Item], rng: random.Random) -> tuple[Item, Item] | None:
 
 
 def _pool(stock: Stock, pool: int, paired: list[tuple[Item, Item]], others: list[Item]) -> list[Question]:
-    """The same items are in all three lists, so that the tasks differ in nothing else."""
-    return [
-        stock.question(task, item, rival, priority=lane_start(pool, task) + place)
-        for place, ((item, twin), other) in enumerate(zip(paired, others, strict=True))
-        for task, rival in ((RATING, None), (CROSS_PAIR, other), (SAME_IMAGE, twin))
-    ]
+    """List the pool's questions. The same items are in all three tasks, which so differ in nothing else."""
+    second_ratings = second_caption_ratings(stock.plan)
+    first_ratings = stock.plan.answers_per_question - second_ratings
+    questions = []
+    for place, ((item, twin), other) in enumerate(zip(paired, others, strict=True)):
+        questions += [
+            stock.question(
+                RATING, item, None, priority=lane_start(pool, RATING) + place, wanted=first_ratings
+            ),
+            stock.question(CROSS_PAIR, item, other, priority=lane_start(pool, CROSS_PAIR) + place),
+            stock.question(SAME_IMAGE, item, twin, priority=lane_start(pool, SAME_IMAGE) + place),
+        ]
+        if second_ratings:
+            priority = lane_start(pool, RATING, second_caption=True) + place
+            questions.append(stock.question(RATING, twin, None, priority=priority, wanted=second_ratings))
+    return questions

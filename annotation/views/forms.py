@@ -25,7 +25,7 @@ def _radio(label: str, choices: dict[str, str]) -> forms.ChoiceField:
 _GROUPS = {
     "Design": (
         *("title", "slug", "tasks", "selection", "aim", "best", "criteria", "scale", "scale_labels", "ties"),
-        *("sample_images", "answers_per_question", "questions_per_annotator", "budget"),
+        *("sample_images", "answers_per_question", "questions_per_annotator", "budget", "rate_both_captions"),
     ),
     "What annotators read": ("instructions", "consent", "language"),
     "Crowd platform": ("platform", "id_parameter", "completion_code", "completion_url"),
@@ -35,9 +35,9 @@ _GROUPS = {
 }
 _NOT_IN_DESIGNS = ("tasks", "selection", "aim", "best", "audit_share", "audit_answers", "block_size")
 _IRRELEVANT = {
-    "": ("sample_images",),
-    RANK: ("sample_images", "selection"),
-    SYSTEMS: (*_NOT_IN_DESIGNS, "scale", "scale_labels"),
+    "": ("sample_images", "rate_both_captions"),
+    RANK: ("sample_images", "selection", "rate_both_captions"),
+    SYSTEMS: (*_NOT_IN_DESIGNS, "scale", "scale_labels", "rate_both_captions"),
     ROTATION: (*_NOT_IN_DESIGNS, "ties"),
 }
 #: For the others, an empty box means the default.
@@ -85,6 +85,9 @@ class StudyForm(forms.Form):
     answers_per_question = forms.IntegerField(help_text="Each from another person. Not for active questions.")
     questions_per_annotator = forms.IntegerField()
     budget = forms.IntegerField(help_text="Stop after this many answers. Optional.")
+    rate_both_captions = forms.BooleanField(
+        help_text="Half the raters get each caption of a pair, so that both tasks are tested on the same pairs."
+    )
     instructions = Lines(8, help_text="Markdown.")
     consent = Lines(3)
     language = forms.CharField(help_text="Of the buttons and messages: en, es, fr, de or ar.")

@@ -13,7 +13,7 @@ from django.utils import timezone
 from annotation import images
 from annotation.models import Membership, Study
 from annotation.pictures import BadImage, decode
-from annotation.plan import make_plan
+from annotation.plan import Plan, make_plan
 from annotation.studies import create_study
 from captionjury.bundles.checking import check_tables
 from captionjury.bundles.reading import Bundle
@@ -37,6 +37,8 @@ def import_bundle(
     # A bundle chooses neither a model for this machine to load, nor an address for annotators to be sent to.
     ignored = ("title", "encoder", "completion_code", "completion_url")
     config = {key: value for key, value in bundle.manifest.settings.items() if key not in ignored}
+    # A setting that is newer than the bundle takes its default, as in a stored study, and not its preset's value.
+    config = Plan().model_dump() | config
     plan = make_plan(config)
     tables = bundle.tables()
     check_tables(tables, plan)

@@ -78,6 +78,26 @@ def test_a_rotation_is_counterbalanced_and_shows_nobody_an_image_twice(db):
     assert set(Counter((row["item_a"], row["item_b"]) for run in runs for row in run).values()) == {2}
 
 
+@pytest.mark.parametrize(("each", "ratings"), [(4, [2, 2]), (5, [2, 3])])
+def test_a_rotation_has_both_captions_of_a_pair_rated_by_different_people(db, each, ratings):
+    study = make_study(
+        images=12,
+        preset="ratings_vs_comparisons",
+        ties=True,
+        questions_per_annotator=6,
+        answers_per_question=each,
+    )
+    assert (estimate(study).annotators, estimate(study).answers) == (3 * each, 18 * each)
+    assert [len(Person(study).work()) for _ in range(3 * each + 1)] == [6] * 3 * each + [0]
+    rows = exported(study)
+    rated = Counter(row["item_a"] for row in rows if row["task"] == "rating")
+    pairs = {(row["item_a"], row["item_b"]) for row in rows if row["task"] == "same_image"}
+    assert [sorted([rated[a], rated[b]]) for a, b in pairs] == [ratings] * 6
+    for run in by_person(study).values():
+        assert len({image for row in run for image in (row["image_a"], row["image_b"]) if image}) == 8
+    assert quota(study).lacking == 0
+
+
 def test_the_seat_of_a_drop_out_or_an_excluded_person_is_filled_again(db):
     study = make_study(
         images=12,

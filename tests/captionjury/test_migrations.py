@@ -1,10 +1,15 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import pytest
 
+from annotation.models import Study
+from tests.factories import command
 from tests.installation import Installation
+
+SECOND_RELEASE = Path(__file__).parents[1] / "second-release"
 
 
 def test_data_stored_under_the_first_migrations_opens_whole(installation):
@@ -36,3 +41,24 @@ def test_a_data_folder_of_the_first_release_opens_whole(first_release):
     scored = csv.DictReader(io.StringIO(installation.run("score", "first", "items.csv")))
     notes = json.loads((first_release / "notes.json").read_text())
     assert [float(row["score"]) for row in scored] == pytest.approx(notes["scores_from_vectors"], abs=1e-4)
+
+
+def test_a_backup_of_the_second_release_opens_whole_and_its_rotation_goes_on(installation):
+    installation.run("restore", SECOND_RELEASE / "backup.zip")
+    assert installation.run("export", "second", "answers") == (SECOND_RELEASE / "answers.csv").read_text()
+    installation.python("""
+import django
+django.setup()
+from django.test.utils import setup_test_environment
+from annotation.models import Study
+from tests.factories import Person
+setup_test_environment()
+runs = [len(Person(Study.objects.get()).work()) for _ in range(9)]
+assert runs == [3] * 8 + [0], runs
+""")
+
+
+def test_a_bundle_of_the_second_release_keeps_its_design(db):
+    command("import_bundle", SECOND_RELEASE / "bundle.zip")
+    study = Study.objects.get(slug="second")
+    assert (study.answers.count(), study.plan.rate_both_captions) == (12, False)
