@@ -1,3 +1,3 @@
 """Caption Jury: human evaluation of image captions."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

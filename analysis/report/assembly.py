@@ -64,7 +64,10 @@ def study_judges(study: Study, options: Options) -> tuple[str, list[dict[str, An
     return evidence.criterion, judges(rows, evidence)
 
 
-def build_report(title: str, rows: Sequence[AnswerRow], options: Options, plan: Plan | None = None) -> Report:
+def build_report(
+    title: str, rows: Sequence[AnswerRow], options: Options, plan: Plan | None = None, *, empty_rows: int = 0
+) -> Report:
+    """Work out every figure. `empty_rows` counts the file's rows that held no answer."""
     evidence = gather(rows, criterion=options.criterion, scale=options.scale, seed=options.seed)
     answers = evidence.answers
     beside_ratings = [task for task in evidence.tasks if task != RATING and RATING in evidence.tasks]
@@ -91,7 +94,7 @@ def build_report(title: str, rows: Sequence[AnswerRow], options: Options, plan: 
             "simulated": int((answers["annotator_kind"] == SIMULATED).sum()),
             "repeats": int(answers["again"].sum()),
             "by_origin": dict(sorted(answers["origin"].value_counts().items())),
-            "left_out": evidence.left_out,
+            "left_out": evidence.left_out | ({"the row has no answer": empty_rows} if empty_rows else {}),
         },
         "cautions": cautions(evidence, tasks, boards.result()),
         "tasks": agreement,

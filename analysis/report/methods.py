@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from analysis.report.evidence import Evidence, are_people
+from analysis.report.like_for_like import LikeForLike
 from analysis.report.prose import listed, plural
 from analysis.stats.pairing import MIN_SHARED
 from annotation import vocabulary as words
 from annotation.plan import Plan
+from annotation.presets import ROTATION
 
 #: Citations stand in the text as [@key; @key], as Pandoc reads them.
 CITATION = re.compile(r"\[(@[a-z]+\d{4}(?:; @[a-z]+\d{4})*)\]")
@@ -44,21 +46,20 @@ def _author_and_year(key: str) -> str:
 def methods(evidence: Evidence, figures: dict[str, Any], plan: Plan | None) -> dict[str, str]:
     if not evidence.tasks:
         return {"text": "", "bibtex": ""}
-    parts = (_design(evidence, plan), _agreement(figures), _hypotheses(figures), _systems(figures))
-    units = "questions or their images"
-    if are_people(evidence.answers):
-        units = f"annotators and {units}, combined as two-way clusters [@cameron2011]"
-    text = " ".join(sentence for part in parts for sentence in part) + (
-        " Unless a note says otherwise, 95% intervals other than those of t-tests are from a jackknife [@efron1981] "
-        f"over {units}, with Satterthwaite's degrees of freedom [@satterthwaite1946]. Figures for given annotators "
-        f"or their majority resample questions alone. The analysis used {figures['software']} with seed "
-        f"{evidence.seed}."
+    parts = (
+        _design(evidence, plan, figures["answers"]["left_out"]),
+        _agreement(figures),
+        _time_hypothesis([*figures["time_hypothesis"].values()]),
+        _reliability_hypothesis([*figures["reliability_hypothesis"].values()]),
+        _systems(figures),
+        _intervals(evidence, figures["software"]),
     )
+    text = " ".join(sentence for part in parts for sentence in part)
     keys = dict.fromkeys(key for citation in CITATION.findall(text) for key in cited_keys(citation))
     return {"text": text, "bibtex": "\n\n".join(references()[key] for key in keys)}
 
 
-def _design(evidence: Evidence, plan: Plan | None) -> Iterator[str]:
+def _design(evidence: Evidence, plan: Plan | None, left_out: dict[str, int]) -> Iterator[str]:
     answers, (low, high) = evidence.answers[~evidence.answers["automatic"]], evidence.scale
     described = {
         words.RATING: f"ratings of one caption on a scale from {low} to {high}",
@@ -78,8 +79,8 @@ def _design(evidence: Evidence, plan: Plan | None) -> Iterator[str]:
         yield f"Identical captions were not shown; they enter the leaderboards alone, as {ties:,} ties."
     if plan:
         yield from _procedure(plan)
-    if left_out := [f"{n:,} ({reason})" for reason, n in evidence.left_out.items()]:
-        yield f"Of the other answers, we left out {listed(left_out)}."
+    if reasons := [f"{n:,} ({reason})" for reason, n in left_out.items()]:
+        yield f"Of the other answers, we left out {listed(reasons)}."
     if repeats := int(answers["again"].sum()):
         yield f"Agreement and time use an annotator's first answer to a question, and not {repeats:,} repeats."
 
@@ -97,6 +98,8 @@ def _procedure(plan: Plan) -> Iterator[str]:
         f"In the browser, questions {chosen[plan.selection]}, and each annotator got at most "
         f"{plan.questions_per_annotator:,}."
     )
+    if plan.preset == ROTATION:
+        yield "The tasks came in blocks, counterbalanced in order and in images, so that nobody met an image twice."
     if set(plan.tasks) - {words.RATING}:
         yield f"Sides were shuffled, and ties were {'' if plan.ties else 'not '}allowed."
     yield "Time ran from when a question's images were painted until the choice, less any time with the tab hidden."
@@ -115,6 +118,11 @@ def _agreement(figures: dict[str, Any]) -> Iterator[str]:
         "[@fleiss1971]; Gwet's AC1 [@gwet2008]; and split-half reliability over all splits [@spearman1910; "
         "@brown1910]."
     )
+    if set(tasks) - {words.RATING}:
+        yield (
+            "For comparisons we lead with order-free α, which counts each comparison both ways round, so that it "
+            "does not depend on which item is listed first."
+        )
     if any(task["between_annotators"]["observed_agreement"].value is not None for task in tasks.values()):
         yield (
             f"Cohen's κ [@cohen1960; @cohen1968] was averaged over pairs of annotators with {MIN_SHARED} or more "
@@ -129,26 +137,62 @@ def _agreement(figures: dict[str, Any]) -> Iterator[str]:
         yield "We counted circular triads within annotators [@kendall1940]."
 
 
-def _hypotheses(figures: dict[str, Any]) -> Iterator[str]:
-    times = [test for test in figures["time_hypothesis"].values() if test["p_two_sided"] is not None]
-    designs = {test["design"] for test in times}
+def _time_hypothesis(tests: list[dict[str, Any]]) -> Iterator[str]:
+    tested = [test for test in tests if test["p_two_sided"] is not None]
+    designs = {test["design"] for test in tested}
     if "paired" in designs:
         yield (
             "Annotators' mean times were compared by two-sided paired t [@student1908] and signed-rank tests "
             "[@wilcoxon1945], with Cohen's dz [@cohen1988]."
         )
-    if designs - {"paired"} or any(test["first_blocks"]["p_two_sided"] is not None for test in times):
+    if designs - {"paired"} or any(test["first_blocks"]["p_two_sided"] is not None for test in tested):
         yield "Separate groups of annotators were compared by Welch's t [@welch1947], with Cohen's d [@cohen1988]."
-    if any(test["crossed_model"]["p_two_sided"] is not None for test in times):
-        yield "Log time was also fitted with crossed random effects for annotator and question [@baayen2008]."
-    if tested := [test for test in figures["reliability_hypothesis"].values() if "method" in test]:
-        matched = any("reason" not in test["matched_difficulty"] for test in tested)
+    if any(test["crossed_model"]["p_two_sided"] is not None for test in tests):
         yield (
-            "To compare reliability, each annotator's ratings became comparisons of every two items, with ties "
+            "The verdict on time rests on log time, fitted with crossed random effects for annotator and question "
+            "[@baayen2008]. Two tests of it must agree: one over annotators and questions, and one over annotators "
+            "alone. Its interval is the wider of theirs."
+        )
+    elif tested:
+        yield "Only mean times were known, so the verdict on time rests on the t-test, and holds for these questions."
+    if len(tested) > 1:
+        yield "Each comparison task's time was tested at the 5% level on its own."
+
+
+def _reliability_hypothesis(tests: list[dict[str, Any]]) -> Iterator[str]:
+    if published := [test for test in tests if "method" in test]:
+        matched = any("reason" not in test["matched_difficulty"] for test in published)
+        yield (
+            "To describe reliability, each annotator's ratings became comparisons of every two items, with ties "
             f"dropped and with ties as coin tosses{', overall and at matched gaps in truth' if matched else ''}."
         )
-    if len(times) > 1 or len(tested) > 1:
-        yield "Each comparison task was tested at the 5% level on its own."
+    tested = [test["like_for_like"] for test in published if isinstance(test["like_for_like"], LikeForLike)]
+    if tested:
+        bases = listed(sorted({test.basis for test in tested}))
+        yield (
+            "The verdict on reliability rests on the order-free κ that each task would give if nobody could tie, "
+            f"estimated under a Gaussian threshold model, with ratings turned into comparisons of {bases}, net of "
+            "the raters' generosity. A verdict needed the interval of the gain to clear zero by a tenth of the "
+            "distance between the two tie rules."
+        )
+    if len(tested) > 1:
+        yield "Each comparison task's reliability was tested at the 5% level on its own."
+
+
+def _intervals(evidence: Evidence, software: str) -> Iterator[str]:
+    units = "questions or their images"
+    if are_people(evidence.answers):
+        units = (
+            f"annotators and {units}, combined as two-way clusters [@cameron2011] with the annotators' part of the "
+            "variance truncated at zero"
+        )
+    yield (
+        "Unless a note says otherwise, the remaining 95% intervals, other than those of t-tests, are from a "
+        f"jackknife [@efron1981] over {units}, with Satterthwaite's degrees of freedom [@satterthwaite1946]."
+    )
+    yield "Where units were many, they were left out in random groups."
+    yield "Figures for given annotators or their majority resample questions alone."
+    yield f"The analysis used {software} with seed {evidence.seed}."
 
 
 def _systems(figures: dict[str, Any]) -> Iterator[str]:

@@ -1,6 +1,9 @@
-"""Hypothesis 2: people agree more when they compare than when they rate."""
+"""Hypothesis 2: people agree more when they compare than when they rate.
 
-import math
+The gains in κ with ties dropped and as coin tosses are given as published. Neither is like for like, so the
+verdict rests on `like_for_like` alone.
+"""
+
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,11 +12,13 @@ import numpy as np
 
 from analysis.report.agreement import ALL_TIES, TaskFigures
 from analysis.report.evidence import NOT_PEOPLE
+from analysis.report.like_for_like import ONLY_A_BOUND, Basis, LikeForLike, Untestable, like_for_like
+from analysis.report.sizes import size_advice, size_figures, study_size
 from analysis.stats import pairing
 from analysis.stats.concordance import Concordance, TieRule, averaged, outcome_tables
 from analysis.stats.difficulty import matching_weights
 from analysis.stats.estimates import LEVEL, Estimate
-from analysis.stats.power import POWER, growth_needed
+from analysis.stats.power import Size, size_needed, tested_variances
 from analysis.stats.resampling import Resampled
 
 TIE_RULES: dict[str, TieRule] = {"ties_dropped": "dropped", "ties_as_coin_tosses": "coin_toss"}
@@ -60,18 +65,35 @@ def reliability_hypothesis(rating: Side, comparing: Side, smallest_gain: float) 
     tests = {rule: _test(rated[rule], compared[rule], annotators) for rule in TIE_RULES}
     matched = _matched(rating, comparing, terms[0], terms[1], annotators)
 
-    # The verdict needs every test, so the least precise one sets the size.
-    errors = [each[rule].pop("error") for each in (tests, matched) for rule in TIE_RULES if rule in each]
-    needed = _needed(sides, annotators, smallest_gain, float(np.nan_to_num(errors).max()))
-    supported, verdict = _verdict(tests, matched, needed, annotators, smallest_gain)
     return {
         "method": "averaged over pairs of annotators" if dense else "pooled over pairs of annotators",
         **tests,
         "matched_difficulty": matched,
-        "supported": supported,
-        "verdict": verdict,
         "smallest_effect_of_interest": smallest_gain,
-        **needed,
+        **_conclusion(rating.task, comparing.task, terms[0], smallest_gain),
+    }
+
+
+def _conclusion(
+    rating: TaskFigures, comparing: TaskFigures, any_two_rated: pairing.Pairing, smallest_gain: float
+) -> dict[str, Any]:
+    """Run the like-for-like test, and give its verdict and the size that it needs."""
+    try:
+        test, gain = like_for_like(rating, comparing, any_two_rated)
+    except Untestable as cause:
+        return {
+            "like_for_like": {"reason": str(cause)},
+            "supported": False,
+            "verdict": f"Not tested: {cause}.",
+            **size_figures(None),
+        }
+    study = study_size(rating.answers, comparing.answers)
+    needed = size_needed(smallest_gain - test.allowance[1], tested_variances(gain, study), study)
+    return {
+        "like_for_like": test,
+        "supported": test.shown,
+        "verdict": _verdict(test, study, needed, smallest_gain),
+        **size_figures(needed),
     }
 
 
@@ -91,8 +113,8 @@ def _test(rated: Resampled, compared: Resampled, annotators: int) -> dict[str, A
         "rating_kappa": estimate(rated, "coefficient"),
         "comparison_kappa": estimate(compared, "coefficient"),
         "kappa_gain": shown,
-        "p_two_sided": gain.p_value(),
-        "error": gain.spread()[0],
+        "p_two_sided": (p := gain.p_value()),
+        **({} if p is not None else {"reason": shown.reason}),
     }
 
 
@@ -123,54 +145,27 @@ def _matched(
     }
 
 
-def _needed(sides: tuple[Side, Side], annotators: int, smallest: float, error: float) -> dict[str, Any]:
-    """A study that is large enough already needs what it had: a smaller one's error cannot be read off it."""
-    growth = max(growth_needed(smallest, error), 1)
-    return {
-        "annotators_needed": math.ceil(growth * annotators),
-        "questions_needed": math.ceil(growth * max(side.task.judgments.questions for side in sides)),
-    }
-
-
-def _direction(tests: dict[str, Any]) -> int:
-    """1 or -1 if the gain is significant that way under both tie rules, and otherwise 0."""
-    signs = {
-        int(np.sign(test["kappa_gain"].value))
-        if test["p_two_sided"] is not None and test["p_two_sided"] < LEVEL
-        else 0
-        for test in (tests[rule] for rule in TIE_RULES)
-    }
-    return signs.pop() if len(signs) == 1 else 0
-
-
-def _verdict(
-    tests: dict[str, Any], matched: dict[str, Any], needed: dict[str, Any], annotators: int, smallest: float
-) -> tuple[bool, str]:
-    gain = tests["ties_dropped"]["kappa_gain"]
-    if gain.ci95 is None:
-        return False, f"Not tested: {gain.reason}."
+def _verdict(test: LikeForLike, study: Size, needed: Size | None, smallest_gain: float) -> str:
+    gain = test.kappa_gain
+    assert gain.value is not None
+    interval = f"at least {test.gain_at_least:.2f}"
+    if gain.ci95:
+        interval = f"{gain.ci95[0]:.2f} to {gain.ci95[1]:.2f}"
     found = (
-        f"order-free κ was {abs(gain.value):.2f} {'higher' if gain.value >= 0 else 'lower'} for comparisons than "
-        f"for ratings (gain with ties dropped, 95% interval: {gain.ci95[0]:.2f} to {gain.ci95[1]:.2f})"
+        f"on {test.basis}, with no ties, κ was {abs(gain.value):.2f} {'higher' if gain.value >= 0 else 'lower'} "
+        f"for comparisons than for ratings (gain, 95% interval: {interval})"
     )
-    direction, unmatched = _direction(tests), "reason" in matched
-    if direction and (unmatched or _direction(matched) == direction):
-        caveat = f"Difficulty could not be matched, as {matched.get('reason')}, and may explain it."
-        held = caveat if unmatched else "That holds at matched difficulty too."
+    if test.shown or test.contradicted:
+        verdict = f"{'Shown' if test.shown else 'Contradicted'}: {found}."
+        if test.basis is Basis.RANDOM_PAIRS:
+            verdict += " That assumes that the compared pairs were drawn at random."
+        return verdict
+    advice = size_advice(study, needed, f"a gain of {smallest_gain:g}")
+    if not gain.ci95:
         return (
-            direction > 0,
-            f"{'Shown' if direction > 0 else 'Contradicted'}: {found}, under both tie rules. {held}",
+            f"Not shown: {found}, but {ONLY_A_BOUND}. More answers to these questions cannot mend that: have both "
+            f"captions of each pair rated. {advice}"
         )
-    why = "which could be chance"
-    if direction:
-        why = "but that does not hold at matched difficulty"
-    elif any(test["p_two_sided"] is not None and test["p_two_sided"] < LEVEL for test in tests.values()):
-        why = "and the result depends on how ties are counted"
-    power = f"{POWER:.0%} power to detect a gain of {smallest:g}"
-    size = f"With {annotators:,} annotators the study had {power}, so more are not needed."
-    if needed["annotators_needed"] > annotators:
-        size = (
-            f"About {needed['annotators_needed']:,} annotators, on {needed['questions_needed']:,} questions a task, "
-            f"would give {power}; this study had {annotators:,}."
-        )
-    return False, f"Not shown: {found}, {why}. {size}"
+    significant = test.p_two_sided is not None and test.p_two_sided < LEVEL
+    why = "which the treatment of ties could explain" if significant else "which could be chance"
+    return f"Not shown: {found}, {why}. {advice}"

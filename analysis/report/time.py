@@ -1,4 +1,8 @@
-"""Hypothesis 1: comparing is quicker than rating."""
+"""Hypothesis 1: comparing is quicker than rating.
+
+The verdict rests on the crossed model of log time, which allows for the choice of questions and is little moved by
+long pauses. The t-test on annotators' means is given as published, and decides only where nothing but means is known.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -8,10 +12,11 @@ import pandas as pd
 
 from analysis.report.evidence import Evidence
 from analysis.report.prose import plural
-from analysis.stats.crossed import fit_crossed
-from analysis.stats.estimates import LEVEL, Estimate
-from analysis.stats.power import POWER, annotators_for_t_test
+from analysis.report.sizes import size_advice, size_figures, study_size
+from analysis.stats.estimates import Estimate
+from analysis.stats.power import Size, annotators_for_t_test, likely_variances, size_needed
 from analysis.stats.timing import MeanTest, mean_seconds, paired_test, two_group_test
+from analysis.stats.typical_times import TaskTimes, TypicalTimes, typical_times
 from annotation.vocabulary import RATING
 
 NO_ORDER = "the order of the answers is unknown, as answered_at is missing or repeats"
@@ -31,9 +36,8 @@ def time_hypothesis(evidence: Evidence, task: str, smallest_seconds: float) -> d
     else:
         test = two_group_test(rating.drop(saved.index).to_numpy(), comparing.drop(saved.index).to_numpy())
         timed = timed[~timed["who"].isin(saved.index)]
-    crossed = _crossed_model(evidence, timed, task, test)
-    needed = annotators_for_t_test(smallest_seconds, test.sd, groups=1 if paired else 2) if test.sd else None
-    supported, verdict = _verdict(test, crossed, needed, smallest_seconds)
+    typical = _typical_times(evidence, timed, task, test)
+    supported, verdict, needed = _conclusion(timed, test, typical, smallest_seconds, paired=paired)
     checks = _order_checks(evidence, timed, task, saved if paired else saved[:0])
     if test.mean is not None and (unused := people - test.annotators):
         did = "only one task" if paired else "both tasks"
@@ -48,9 +52,9 @@ def time_hypothesis(evidence: Evidence, task: str, smallest_seconds: float) -> d
         "supported": supported,
         "verdict": verdict,
         "smallest_effect_of_interest": smallest_seconds,
-        "annotators_needed": needed,
+        **size_figures(needed),
         "seconds_saved_on_new_questions": _over_questions(evidence, timed, task, test),
-        "crossed_model": crossed,
+        "crossed_model": _crossed_figures(typical),
         **checks,
     }
 
@@ -79,29 +83,64 @@ def _over_questions(evidence: Evidence, timed: pd.DataFrame, task: str, test: Me
     return (rating - comparing).estimate(test.annotators, "annotators")
 
 
-def _crossed_model(evidence: Evidence, timed: pd.DataFrame, task: str, test: MeanTest) -> dict[str, Any]:
+def _typical_times(evidence: Evidence, timed: pd.DataFrame, task: str, test: MeanTest) -> TypicalTimes | str:
+    """Fit the crossed model, or say why it cannot be."""
+    if test.mean is None or not _per_answer(timed):
+        return test.reason or ONLY_MEANS
     timed = timed[timed["seconds"] > 0]
-    if test.mean is None or timed["task"].nunique() < 2 or not _per_answer(timed):
-        return {"time_ratio": Estimate.undefined(test.reason or ONLY_MEANS), "p_two_sided": None}
-    compared = (timed["task"] == task).to_numpy()
-    fit = fit_crossed(
-        np.log(timed["seconds"].to_numpy()), compared, timed["who"].to_numpy(), timed["key"].to_numpy()
+    rating, comparing = (timed[timed["task"] == each] for each in (RATING, task))
+    if min(rating["who"].nunique(), comparing["who"].nunique()) < 2:
+        return "it needs two annotators or more with times above zero in each task"
+    if min(rating["key"].nunique(), comparing["key"].nunique()) < 2:
+        return "it needs two questions or more in each task"
+    rating_times, comparing_times = (
+        TaskTimes(
+            part["seconds"].to_numpy(),
+            part["who"].to_numpy(),
+            part["key"].to_numpy(),
+            evidence.jackknife(part),
+        )
+        for part in (rating, comparing)
     )
-    comparing, rating = (
-        fit.task_mean(rows, evidence.jackknife(timed[rows])) for rows in (compared, ~compared)
-    )
-    change = comparing - rating
-    logs = change.estimate(len(timed), "answers")
-    interval = tuple(np.exp(np.clip(logs.ci95, -50, 50)).tolist()) if logs.ci95 else None
+    return typical_times(rating_times, comparing_times) or "the times do not vary"
+
+
+def _crossed_figures(typical: TypicalTimes | str) -> dict[str, Any]:
+    if isinstance(typical, str):
+        undefined = Estimate.undefined(typical)
+        return {"time_ratio": undefined, "seconds_saved": undefined, "p_two_sided": None}
     return {
-        "time_ratio": replace(logs, value=float(np.exp(change.value)), ci95=interval),
-        "p_two_sided": change.p_value(),
+        "time_ratio": typical.time_ratio,
+        "seconds_saved": typical.seconds_saved,
+        "p_two_sided": typical.p_two_sided,
         "sd_of_log_time": {
-            "annotator": fit.annotator_sd,
-            "question": fit.question_sd,
-            "residual": fit.residual_sd,
+            "annotator": typical.fit.annotator_sd,
+            "question": typical.fit.question_sd,
+            "residual": typical.fit.residual_sd,
         },
     }
+
+
+def _conclusion(
+    timed: pd.DataFrame, test: MeanTest, typical: TypicalTimes | str, smallest_seconds: float, *, paired: bool
+) -> tuple[bool, str, Size | None]:
+    """Return whether the hypothesis is shown, the verdict, and the size that would detect the smallest saving."""
+    only_means = not _per_answer(timed)
+    if isinstance(typical, str) and not (only_means and test.sd):
+        return False, f"Not tested: {test.reason or typical}.", None
+    study = study_size(timed[timed["task"] == RATING], timed[timed["task"] != RATING])
+    effect = f"a saving of {smallest_seconds:g} s"
+    needed: Size | None
+    if isinstance(typical, str):
+        assert test.sd
+        needed = replace(
+            study, annotators=annotators_for_t_test(smallest_seconds, test.sd, groups=1 if paired else 2)
+        )
+        return *_means_verdict(test, size_advice(study, needed, effect)), needed
+    needed = size_needed(
+        smallest_seconds / typical.seconds, likely_variances(typical.log_ratio, study), study
+    )
+    return *_typical_verdict(typical, size_advice(study, needed, effect)), needed
 
 
 def _order_checks(evidence: Evidence, timed: pd.DataFrame, task: str, saved: pd.Series) -> dict[str, Any]:
@@ -139,27 +178,32 @@ def _practice_slopes(timed: pd.DataFrame) -> np.ndarray:
     return (sums["y"] / sums["x"]).to_numpy()
 
 
-def _verdict(
-    test: MeanTest, crossed: dict[str, Any], needed: int | None, smallest: float
-) -> tuple[bool, str]:
-    if test.mean is None or test.ci95 is None or needed is None:
-        return False, f"Not tested: {test.reason}."
-    quicker = test.mean > 0
+def _typical_verdict(typical: TypicalTimes, advice: str) -> tuple[bool, str]:
+    saved, ratio = typical.seconds_saved, typical.time_ratio
+    assert saved.value is not None and saved.ci95 and ratio.value is not None
     found = (
-        f"comparing took {abs(test.mean):.2f} s {'less' if quicker else 'more'} a question than rating "
-        f"(seconds saved, 95% interval: {test.ci95[0]:.2f} to {test.ci95[1]:.2f})"
+        f"comparing typically took {abs(saved.value):.2f} s {'less' if saved.value > 0 else 'more'} a question than "
+        f"rating, or {ratio.value:.0%} of the time (seconds saved on new questions and with new annotators, "
+        f"95% interval: {saved.ci95[0]:.2f} to {saved.ci95[1]:.2f})"
     )
-    p_crossed = crossed["p_two_sided"]
-    confirmed = p_crossed is None or (p_crossed < LEVEL and (crossed["time_ratio"].value < 1) == quicker)
-    if test.significant and confirmed:
-        return quicker, f"{'Shown' if quicker else 'Contradicted'}: {found}."
-    power = f"{POWER:.0%} power to detect a saving of {smallest:g} s"
-    size = f"About {needed:,} annotators would give {power}; this study had {test.annotators:,}."
-    if not test.significant:
-        if needed <= test.annotators:
-            size = f"With {test.annotators:,} annotators the study had {power}, so more are not needed."
-        return False, f"Not shown: {found}, which could be chance. {size}"
-    why = "the choice of questions could explain it. More questions would settle it, and more annotators would not"
-    if p_crossed < LEVEL:
-        why = "typical times go the other way. Look for very long answers"
-    return False, f"Not shown: {found}, but {why}."
+    return _verdict(found, saved.ci95, advice)
+
+
+def _means_verdict(test: MeanTest, advice: str) -> tuple[bool, str]:
+    """Give the verdict where only each annotator's mean time is known."""
+    assert test.mean is not None and test.ci95
+    found = (
+        f"on these questions, comparing took {abs(test.mean):.2f} s {'less' if test.mean > 0 else 'more'} a question "
+        f"than rating (seconds saved, 95% interval: {test.ci95[0]:.2f} to {test.ci95[1]:.2f})"
+    )
+    supported, verdict = _verdict(found, test.ci95, advice)
+    return supported, f"{verdict} Other questions may differ: that cannot be allowed for, as {ONLY_MEANS}."
+
+
+def _verdict(found: str, seconds_saved: tuple[float, float], advice: str) -> tuple[bool, str]:
+    low, high = seconds_saved
+    if low > 0:
+        return True, f"Shown: {found}."
+    if high < 0:
+        return False, f"Contradicted: {found}."
+    return False, f"Not shown: {found}, which could be chance. {advice}"

@@ -8,7 +8,6 @@ from scipy.sparse.linalg import cg
 
 from analysis.stats.estimates import ratio
 from analysis.stats.judgments import summing
-from analysis.stats.resampling import Jackknife, Resampled
 
 _FLOOR = 1e-6
 
@@ -22,12 +21,6 @@ class CrossedFit:
     annotator_sd: float
     question_sd: float
     residual_sd: float
-
-    def task_mean(self, rows: np.ndarray, jackknife: Jackknife) -> Resampled:
-        """The fitted log time of the task that these answers belong to. Effects stay as fitted when resampled."""
-        bucket, weights = np.zeros(len(self.weights[rows]), dtype=int), self.weights[rows]
-        sums = jackknife.sums(bucket, 1, weights * self.adjusted[rows])
-        return jackknife.resampled(ratio(sums, jackknife.sums(bucket, 1, weights))[:, 0])
 
 
 def fit_crossed(

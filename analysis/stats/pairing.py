@@ -77,14 +77,17 @@ def with_truth(judgments: Judgments, fewest: int = MIN_SHARED) -> Pairing:
     return Pairing(couple, judgments.value[rows], second, (rows,), truth[rows], members[:, None])
 
 
-def as_comparisons(ratings: Pairing, seed: int = 0) -> Pairing:
-    """Turn each couple's ratings into comparisons of every two items, the earlier in the file as `a`."""
-    sizes = np.bincount(ratings.couple, minlength=ratings.couples)
-    starts, pairs = np.cumsum(sizes) - sizes, sizes * (sizes - 1) // 2
-    quota = MAX_DERIVED if pairs.sum() <= MAX_DERIVED else max(MAX_DERIVED // ratings.couples, 1)
-    whole = (pairs <= quota)[ratings.couple]
+def every_two(group: np.ndarray, seed: int = 0) -> tuple[np.ndarray, np.ndarray, bool]:
+    """List every two places that are in one group, the earlier first, and say whether they are only a sample.
 
-    after = ((starts + sizes)[ratings.couple] - np.arange(len(whole)) - 1) * whole
+    `group` is sorted and numbered from 0.
+    """
+    sizes = np.bincount(group)
+    starts, pairs = np.cumsum(sizes) - sizes, sizes * (sizes - 1) // 2
+    quota = MAX_DERIVED if pairs.sum() <= MAX_DERIVED else max(MAX_DERIVED // len(sizes), 1)
+    whole = (pairs <= quota)[group]
+
+    after = ((starts + sizes)[group] - np.arange(len(whole)) - 1) * whole
     a = np.repeat(np.arange(len(whole)), after)
     b = a + 1 + np.arange(len(a)) - np.repeat(np.cumsum(after) - after, after)
 
@@ -94,8 +97,13 @@ def as_comparisons(ratings: Pairing, seed: int = 0) -> Pairing:
     other = (one + rng.integers(1, sizes[sampled])) % sizes[sampled]
     a = np.concatenate([a, starts[sampled] + np.minimum(one, other)])
     b = np.concatenate([b, starts[sampled] + np.maximum(one, other)])
+    return a, b, len(sampled) > 0
 
-    notes = [ratings.note, f"on a seeded sample of {len(a):,} pairs of items" if len(sampled) else ""]
+
+def as_comparisons(ratings: Pairing, seed: int = 0) -> Pairing:
+    """Turn each couple's ratings into comparisons of every two items, the earlier in the file as `a`."""
+    a, b, sampled = every_two(ratings.couple, seed)
+    notes = [ratings.note, f"on a seeded sample of {len(a):,} pairs of items" if sampled else ""]
     return Pairing(
         couple=ratings.couple[a],
         first=np.sign(ratings.first[a] - ratings.first[b]),

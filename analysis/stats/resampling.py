@@ -70,7 +70,9 @@ class Resampled:
     def p_value(self) -> float | None:
         """Two-sided, against zero."""
         error, freedom = self.spread()
-        return float(2 * special.stdtr(freedom, -abs(self.value) / error)) if error > 0 else None
+        if not (np.isfinite(self.value) and error > 0):
+            return None
+        return float(2 * special.stdtr(freedom, -abs(self.value) / error))
 
     def estimate(self, n: int, of: str, scale: Scale = "real", *, undefined: str = "") -> Estimate:
         """`undefined` is the reason to give if the value does not exist."""

@@ -70,7 +70,7 @@ def test_easy_comparisons_do_not_pass_for_reliable_ones():
     test = figures(rows)["reliability_hypothesis"]["same_image"]
     assert test["ties_dropped"]["p_two_sided"] < 0.05
     assert not test["supported"]
-    assert "does not hold at matched difficulty" in test["verdict"]
+    assert test["like_for_like"]["basis"] == "pairs with the same gaps in truth"
 
 
 def test_a_lead_that_comes_from_length_goes_at_equal_length():

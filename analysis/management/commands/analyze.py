@@ -29,11 +29,6 @@ class Command(ReportCommand):
             raise UserError("The report would overwrite the answers. Choose another --output.")
         people = [name for name in options["people"].split(",") if name.strip()]
         answers, missing = read_long_or_wide(file, parse_roles(options["column"], ROLES), people)
-        report = build_report(
-            file.name, answers, self.options(options, parse_scale(scale) if scale else None)
-        )
-        if missing:
-            report.figures["answers"]["left_out"] = report.evidence.left_out | {
-                "the row has no answer": missing
-            }
+        report_options = self.options(options, parse_scale(scale) if scale else None)
+        report = build_report(file.name, answers, report_options, empty_rows=missing)
         self.deliver(report, options["format"], output)

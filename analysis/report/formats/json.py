@@ -1,10 +1,10 @@
 import json
+from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
 
 from analysis.report.assembly import Report
-from analysis.stats.estimates import Estimate
 
 
 def write_json(report: Report) -> bytes:
@@ -12,7 +12,7 @@ def write_json(report: Report) -> bytes:
 
 
 def plain(value: Any) -> Any:
-    if isinstance(value, Estimate):
+    if is_dataclass(value):
         value = {key: each for key, each in vars(value).items() if each != ""}
     if isinstance(value, dict):
         return {key: plain(each) for key, each in value.items()}

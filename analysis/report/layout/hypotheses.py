@@ -17,6 +17,7 @@ from analysis.report.document import (
     p_value,
     sample_size,
 )
+from analysis.report.like_for_like import LikeForLike
 from analysis.report.prose import sentence
 from analysis.stats.estimates import Estimate
 from annotation.vocabulary import TASK_NAMES
@@ -27,6 +28,7 @@ _CHECKS = {
     "practice": ("Change in log time as practice doubles", "log_time_per_doubling"),
 }
 _RULES = {"ties_dropped": "ties dropped", "ties_as_coin_tosses": "coin tosses"}
+_KAPPA_HEADERS = ["Pairs of items", "Rating κ", "Comparison κ", "Gain", "p", "Annotators"]
 
 
 def time_section(report: Report) -> Section:
@@ -55,11 +57,14 @@ def _time_table(task: str, test: dict[str, Any]) -> Table:
 
     main = "paired t" if paired else "Welch's t"
     rows = [
+        row("Seconds typically saved (crossed model)", crossed["seconds_saved"], crossed["p_two_sided"]),
+        row("Time as a share of rating's (crossed model)", crossed["time_ratio"], None),
+        row("Mean seconds saved, on new questions too", test["seconds_saved_on_new_questions"], None),
         row(
-            f"Seconds saved, on these questions ({main})",
+            f"Mean seconds saved, on these questions ({main})",
             _estimate(test, "seconds_saved"),
             test["p_two_sided"],
-        )
+        ),
     ]
     if test["t"] is not None:
         if paired:
@@ -73,23 +78,41 @@ def _time_table(task: str, test: dict[str, Any]) -> Table:
             ]
         )
     rows += [
-        row("Seconds saved, on new questions too", test["seconds_saved_on_new_questions"], None),
-        row("Time as a share of rating's (crossed model)", crossed["time_ratio"], crossed["p_two_sided"]),
-        *(
-            row(label, _estimate(test[key], name), test[key]["p_two_sided"])
-            for key, (label, name) in _CHECKS.items()
-        ),
+        row(label, _estimate(test[key], name), test[key]["p_two_sided"])
+        for key, (label, name) in _CHECKS.items()
     ]
-    return Table(f"{TASK_NAMES[task]} against rating", ["Figure", "Value", "p", "n"], rows, footnotes.notes)
+    notes = footnotes.notes
+    if crossed["p_two_sided"] is not None:
+        notes.insert(
+            0,
+            "The verdict rests on the first row, which allows for the choice of questions and for long pauses.",
+        )
+    return Table(f"{TASK_NAMES[task]} against rating", ["Figure", "Value", "p", "n"], rows, notes)
 
 
 def reliability_section(report: Report) -> Section:
     blocks: list[Block] = []
     for task, test in report.figures["reliability_hypothesis"].items():
         blocks.append(Paragraph(f"{TASK_NAMES[task]}. {test['verdict']}", style="verdict"))
+        if isinstance(test.get("like_for_like"), LikeForLike):
+            blocks.append(_like_for_like_table(task, test["like_for_like"]))
         if "reason" not in test:
             blocks.append(_reliability_table(task, test))
     return Section("Hypothesis 2: comparing is more reliable", blocks)
+
+
+def _like_for_like_table(task: str, test: LikeForLike) -> Table:
+    footnotes = Footnotes()
+    kappas = [footnotes.cell(each, 2) for each in (test.rating_kappa, test.comparison_kappa, test.kappa_gain)]
+    row: list[Cell] = [sentence(test.basis), *kappas, p_value(test.p_two_sided), count(test.kappa_gain.n)]
+    low, high = (number(each, 2).text for each in test.allowance)
+    note = (
+        "The verdict rests on this table. It has the order-free κ that each task would give if nobody could tie. "
+        f"As that is estimated, a verdict needs the gain's interval to lie above {high} or below {low}."
+    )
+    return Table(
+        f"{TASK_NAMES[task]} against rating, like for like", _KAPPA_HEADERS, [row], [note, *footnotes.notes]
+    )
 
 
 def _reliability_table(task: str, test: dict[str, Any]) -> Table:
@@ -109,7 +132,8 @@ def _reliability_table(task: str, test: dict[str, Any]) -> Table:
         if rule in tests
     ]
     notes = [
-        f"Order-free κ, {test['method']}. Dropping ties flatters ratings, and coin tosses penalise them."
+        f"Order-free κ, {test['method']}. Dropping ties flatters ratings, and coin tosses penalise them, "
+        "so these gains are not zero even where both tasks are equally noisy."
     ]
     if "reason" in matched:
         notes.append(f"{sentence(matched['reason'])}, so difficulty could not be matched.")
@@ -120,5 +144,6 @@ def _reliability_table(task: str, test: dict[str, Any]) -> Table:
             f"{gaps['rated_pairs']:.2f} to {gaps['rated_pairs_matched']:.2f}, beside {gaps['comparisons']:.2f} for "
             f"the {matched['share_of_comparisons_matched']:.0%} of comparisons that could be matched."
         )
-    headers = ["Pairs of items", "Rating κ", "Comparison κ", "Gain", "p", "Annotators"]
-    return Table(f"{TASK_NAMES[task]} against rating", headers, rows, notes + footnotes.notes)
+    return Table(
+        f"{TASK_NAMES[task]} against rating, as published", _KAPPA_HEADERS, rows, notes + footnotes.notes
+    )

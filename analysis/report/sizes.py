@@ -1,0 +1,40 @@
+"""Advice on how large a study of ratings against comparisons must be."""
+
+import pandas as pd
+
+from analysis.report.prose import plural
+from analysis.stats.power import POWER, Size
+
+# A task is dense if its annotators answered this share of its questions, on average.
+_DENSE = 0.8
+
+
+def study_size(ratings: pd.DataFrame, comparisons: pd.DataFrame) -> Size:
+    """Count the annotators of two tasks, and the questions of the comparison task."""
+    dense = all(
+        len(answers) >= _DENSE * answers["who"].nunique() * answers["key"].nunique()
+        for answers in (ratings, comparisons)
+    )
+    return Size(len({*ratings["who"], *comparisons["who"]}), comparisons["key"].nunique(), dense)
+
+
+def size_figures(needed: Size | None) -> dict[str, int | None]:
+    return {
+        "annotators_needed": needed.annotators if needed else None,
+        "questions_needed": needed.questions if needed else None,
+    }
+
+
+def size_advice(study: Size, needed: Size | None, effect: str) -> str:
+    """Say what size would detect the effect, which is given in words."""
+    power = f"{POWER:.0%} power to detect {effect}"
+    if needed is None:
+        return f"No study of this design has {power}."
+    had = f"{plural(study.annotators, 'annotator')} on {plural(study.questions, 'question')}"
+    if needed.annotators <= study.annotators and needed.questions <= study.questions:
+        return f"With {had} the study had {power}, so more are not needed."
+    answered = "each answered by everyone in the task" if study.dense else "each with as many answers as here"
+    return (
+        f"About {needed.annotators:,} annotators on {plural(needed.questions, 'question')}, {answered}, "
+        f"would give {power}; this study had {had}."
+    )

@@ -1,0 +1,112 @@
+"""How much quicker comparing typically is than rating, for new annotators on new questions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from analysis.stats.crossed import CrossedFit, fit_crossed
+from analysis.stats.estimates import CONFIDENCE, Estimate, ratio
+from analysis.stats.resampling import Jackknife, Resampled
+from analysis.stats.t_test import TTest, cautious_test
+
+# A log time this many robust standard deviations above the median is a pause, and counts as no longer.
+_PAUSE = 3.0
+# No annotator weighs more than this many average ones.
+_HEAVIEST = 1.5
+# Keeps the interval of a tiny study within what a float can hold.
+_LARGEST_LOG = 20.0
+
+
+@dataclass(frozen=True)
+class TaskTimes:
+    """One task's answers."""
+
+    seconds: np.ndarray
+    annotator: np.ndarray
+    question: np.ndarray
+    jackknife: Jackknife
+
+
+@dataclass(frozen=True)
+class TypicalTimes:
+    fit: CrossedFit
+    #: Comparing's log time, less rating's.
+    log_ratio: Resampled
+    time_ratio: Estimate
+    seconds_saved: Estimate
+    p_two_sided: float
+    #: The mean time without pauses, midway between the two tasks.
+    seconds: float
+
+
+def typical_times(rating: TaskTimes, comparing: TaskTimes) -> TypicalTimes | None:
+    """Fit log time with crossed effects, and test the tasks' difference. Returns None if it does not vary."""
+    log_time = np.log(np.r_[rating.seconds, comparing.seconds])
+    annotator = np.unique(np.r_[rating.annotator, comparing.annotator], return_inverse=True)[1]
+    compared = np.arange(len(log_time)) >= len(rating.seconds)
+    fit = fit_crossed(log_time, compared, annotator, np.r_[rating.question, comparing.question])
+
+    values, weights = fit.adjusted, fit.weights
+    separate_groups = not np.intersect1d(rating.annotator, comparing.annotator).size
+    if separate_groups:
+        # Between separate groups, the annotators' own speeds are part of the error, and must not be taken out.
+        values, weights = (
+            log_time,
+            1 / (1 / weights + np.bincount(annotator)[annotator] * fit.annotator_sd**2),
+        )
+    weights = np.concatenate([_capped(weights[rows], annotator[rows]) for rows in (~compared, compared)])
+    rating_mean = _weighted_mean(values[~compared], weights[~compared], rating.jackknife)
+    comparing_mean = _weighted_mean(values[compared], weights[compared], comparing.jackknife)
+    log_ratio = comparing_mean - rating_mean
+    by_annotator = np.bincount(annotator, weights / np.bincount(compared, weights)[compared.astype(int)])
+    effective_annotators = by_annotator.sum() ** 2 / (by_annotator**2).sum()
+    if (test := cautious_test(log_ratio, effective_annotators - separate_groups)) is None:
+        return None
+
+    low, high = np.clip(test.ci95, -_LARGEST_LOG, _LARGEST_LOG)
+    time_ratio = Estimate(
+        float(np.exp(test.value)), len(log_time), "answers", (float(np.exp(low)), float(np.exp(high)))
+    )
+    midway = log_time - test.value * (compared - 0.5)
+    seconds, log_reach = _mean_without_pauses(midway, annotator)
+    saved = _seconds_saved(test, seconds, log_reach, int(annotator.max()) + 1)
+    return TypicalTimes(fit, log_ratio, time_ratio, saved, test.p_two_sided, seconds)
+
+
+def _capped(weights: np.ndarray, annotator: np.ndarray) -> np.ndarray:
+    """Scale down the weights of anyone who gave far more of a task's answers than the others did."""
+    who = np.unique(annotator, return_inverse=True)[1]
+    totals = np.bincount(who, weights)
+    return weights * np.minimum(_HEAVIEST * totals.mean() / totals, 1)[who]
+
+
+def _weighted_mean(values: np.ndarray, weights: np.ndarray, jackknife: Jackknife) -> Resampled:
+    add = jackknife.adder(np.zeros(len(values), dtype=int), 1)
+    return jackknife.resampled(ratio(add(weights * values), add(weights))[:, 0])
+
+
+def _mean_without_pauses(log_time: np.ndarray, annotator: np.ndarray) -> tuple[float, float]:
+    """Return the mean of the annotators' mean seconds, and half the width of the 95% interval of its logarithm."""
+    longest = np.median(log_time) + _PAUSE * stats.median_abs_deviation(log_time, scale="normal")
+    means = np.bincount(annotator, np.exp(np.minimum(log_time, longest))) / np.bincount(annotator)
+    reach = stats.t.ppf((1 + CONFIDENCE) / 2, len(means) - 1) * stats.sem(means) / means.mean()
+    return float(means.mean()), float(reach)
+
+
+def _seconds_saved(log_ratio: TTest, seconds: float, log_reach: float, annotators: int) -> Estimate:
+    """Turn the ratio into seconds. The interval allows for the error in `seconds`, and keeps its side of zero."""
+
+    def saving(log: float) -> float:
+        return float(-2 * seconds * np.sinh(np.clip(log, -_LARGEST_LOG, _LARGEST_LOG) / 2))
+
+    saved = saving(log_ratio.value)
+
+    def widened(end: float) -> float:
+        if end * saved <= 0:
+            return end
+        distance = np.log(end / saved)
+        return float(saved * np.exp(np.sign(distance) * np.hypot(distance, log_reach)))
+
+    low, high = sorted(widened(saving(end)) for end in log_ratio.ci95)
+    return Estimate(saved, annotators, "annotators", (low, high))
