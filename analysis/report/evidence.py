@@ -9,11 +9,12 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
+from analysis.report.ties import NOT_REACHED, counted_ties
 from analysis.stats.judgments import Judgments
 from analysis.stats.resampling import Jackknife, group
 from annotation import vocabulary as words
-from annotation.counting import Purpose
 from annotation.files.answers import AnswerRow
+from annotation.purposes import Purpose
 from jobs.errors import UserError
 
 # With fewer images than this, an interval over images would say nothing, so questions are resampled.
@@ -30,7 +31,8 @@ class Evidence:
     `picture_b`, a number for each image or -1; `who`, a number into `names`; `group`, the annotator's
     jackknife group; `question`, numbered in file order; `flipped`, if a and b are the other way round from
     the question's first row; `again`, if this annotator had answered this question before; and
-    `automatic`, for a tie between identical captions, which counts only towards leaderboards.
+    `automatic`, for a tie between identical captions, which counts only towards leaderboards, and has
+    -1 for `who` and `group`.
     """
 
     answers: pd.DataFrame
@@ -117,14 +119,13 @@ def gather(
     answers = everything[np.array([not objection for objection in objections], dtype=bool)[kept]].copy()
     answers["automatic"] = answers["annotator_kind"] == words.AUTOMATIC
     given = answers[~answers["automatic"]]
-    answers = answers if len(given) else given.copy()
+    counted = ~answers["automatic"] | answers.index.isin(counted_ties(answers))
+    objections += [NOT_REACHED] * int((~counted).sum())
+    answers = answers[counted].copy()
     names = sorted(set(given["annotator"]))
     who = pd.factorize(given["annotator"], sort=True)[0]
-    # Automatic ties are shared out as if they had been asked. As annotators of their own, they would widen intervals.
-    ties = answers[answers["automatic"]].sort_values(["key", "annotator"]).index
     for column, values in (("who", who), ("group", group(who, seed))):
-        shared = np.resize(np.unique(values), len(ties))
-        answers[column] = pd.Series(np.concatenate([values, shared]), index=given.index.append(ties))
+        answers[column] = pd.Series(values, index=given.index).reindex(answers.index, fill_value=-1)
     answers["question"] = pd.factorize(answers["key"])[0]
     answers["flipped"] = answers["item_a"] != answers.groupby("question")["item_a"].transform("first")
     asked = answers.loc[given.index, ["who", "question", "answered_at"]]

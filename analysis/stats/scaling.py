@@ -7,6 +7,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, log_expit
 
+from analysis.stats.annotator_effects import Residuals
 from analysis.stats.judgments import summing
 from analysis.stats.resampling import Jackknife
 
@@ -26,6 +27,8 @@ class Strengths:
     #: The gap between systems in different circles has no finite estimate, and is set by the prior.
     circle: np.ndarray
     used_prior: bool
+    #: Its parameters are the systems, and then the covariate.
+    residuals: Residuals
 
 
 class Confounded(Exception):
@@ -38,8 +41,13 @@ def bradley_terry(
     outcome: np.ndarray,
     jackknife: Jackknife,
     covariate: np.ndarray | None = None,
+    by_people: np.ndarray | None = None,
 ) -> Strengths:
-    """Systems are numbered from 0. `outcome` is 1, 0 or -1 as the first wins, ties or loses."""
+    """Fit the strengths of systems that are numbered from 0.
+
+    `outcome` is 1, 0 or -1 as the first wins, ties or loses. The answers `by_people`, by default all, must
+    suffice to tell the covariate from the systems.
+    """
     count = int(max(first.max(), second.max())) + 1
     winner = np.concatenate([first[outcome >= 0], second[outcome <= 0]])
     loser = np.concatenate([second[outcome >= 0], first[outcome <= 0]])
@@ -58,7 +66,8 @@ def bradley_terry(
     if covariate is not None:
         design = sparse.hstack([design, levels[level[example]][:, None]])
     model = _Logistic(sparse.csr_array(design), np.pad(group[:, None] == group, (0, design.shape[1] - count)))
-    if covariate is not None and not model.identified:
+    asked = np.unique(term if by_people is None else term[by_people])
+    if covariate is not None and not model.identified_by(asked):
         raise Confounded
     by_term, won = summing(term), (outcome + 1) / 2
     best = model.maximise(by_term @ won, by_term.sum(1), used_prior)
@@ -77,9 +86,10 @@ def bradley_terry(
         return values
 
     rows = jackknife.each_row(refit)
-    return Strengths(
-        rows[:, :count], None if covariate is None else rows[:, count], group, circle, bool(used_prior)
-    )
+    slope = None if covariate is None else rows[:, count]
+    chance = expit(model.design @ best)[term]
+    residuals = Residuals(model.design[term], won - chance, chance * (1 - chance) + 1e-12, model.penalty)
+    return Strengths(rows[:, :count], slope, group, circle, bool(used_prior), residuals)
 
 
 class _Logistic:
@@ -88,9 +98,9 @@ class _Logistic:
         self.design, self.transposed = design, design.T.tocsr()
         self.centring = self.penalty = centring.astype(float)
 
-    @property
-    def identified(self) -> bool:
-        spectrum = np.linalg.eigvalsh((self.transposed @ self.design).toarray() + self.centring)
+    def identified_by(self, terms: np.ndarray) -> bool:
+        design = self.design[terms]
+        spectrum = np.linalg.eigvalsh((design.T @ design).toarray() + self.centring)
         return bool(spectrum[0] > 1e-9 * spectrum[-1])
 
     def slope(self, values: np.ndarray, wins: np.ndarray, games: np.ndarray) -> np.ndarray:

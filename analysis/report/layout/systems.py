@@ -62,6 +62,9 @@ def _scores(caption: str, unit: str, board: dict[str, Any]) -> Table:
         ]
         for each in systems
     ]
+    for each in board["not_judged"]:
+        score = footnotes.cell(Estimate.undefined(f"not judged: {each['reason']}"))
+        rows.append([each["name"], score, count(0), *[count(None)] * (tested + grouped)])
     notes = [*board["notes"], *footnotes.notes]
     if board["method"] != "mean rating":
         notes.insert(0, "A gap of 1 between two scores is odds of 2.7 to 1. A tie is half a win each.")
@@ -72,7 +75,7 @@ def _scores(caption: str, unit: str, board: dict[str, Any]) -> Table:
         )
     if slope := board.get("log_odds_per_doubling"):
         shown = number(slope.value, 2, slope.ci95)
-        notes.append(f"Doubling a caption's length adds {shown.text} {shown.interval_text} to its score.")
+        notes.append(f"Doubling a caption's length adds {shown} to its score.")
     headers = ["System", unit, "Answers", *["Systems it significantly beats"] * tested, *["Group"] * grouped]
     return Table(caption, headers, rows, notes)
 

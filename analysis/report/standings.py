@@ -1,0 +1,195 @@
+"""A leaderboard's scores and differences, each with its interval and test, or the reason that it has none."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.report.evidence import FEWEST_IMAGES, are_people
+from analysis.stats.annotator_effects import AnnotatorEffects, Residuals, annotator_effects
+from analysis.stats.contrasts import Contrasts, Uncertainty, Variance
+from analysis.stats.estimates import Estimate
+from analysis.stats.resampling import Jackknife
+from annotation.vocabulary import RATING
+
+MOST_SYSTEMS_TESTED = 100
+#: No interval is given if one annotator gave more than this share of a system's answers.
+MOST_BY_ONE = 0.85
+#: Nor if less than this share of the annotators' effect shows in the residuals.
+LEAST_VISIBLE = 0.1
+#: Two systems have separate annotators if their answers have less than this share of them in common.
+LEAST_IN_COMMON = 0.55
+#: With this many degrees of freedom, separate annotators are a crowd, and their biases average out.
+CROWD = 30
+
+NOT_COMPARABLE = "not comparable: they were never compared, even through other systems"
+ON_A_PRIOR = "it rests on a prior"
+NO_VARIATION = "it does not vary, so it has no interval"
+ONE_ANNOTATOR = (
+    "one annotator gave all or nearly all of the answers that it rests on, so their bias cannot be told from "
+    "the system's quality"
+)
+SEPARATE_ANNOTATORS = (
+    "the two systems were judged mostly by different annotators, so the interval is widened for their biases"
+)
+
+#: Whom a leaderboard's intervals and tests hold for.
+NEW_ANNOTATORS, THIS_ANNOTATOR, THESE_COLUMNS = "other annotators", "this annotator", "these rating columns"
+
+
+@dataclass(frozen=True)
+class Units:
+    """What a leaderboard resamples beside annotators."""
+
+    #: "images", "questions" or "answers".
+    name: str
+    #: By side and answer. There is one side, unless an answer may be on two images.
+    numbers: np.ndarray
+    jackknife: Jackknife
+
+    @classmethod
+    def of(cls, answers: pd.DataFrame, seed: int) -> "Units":
+        second = answers["picture_b"].where(answers["task"] != RATING, answers["picture_a"])
+        images, pictures = pd.factorize(pd.concat([answers["picture_a"], second]), sort=True)
+        questions, keys = pd.factorize(answers["key"], sort=True)
+        if pictures[0] >= 0 and len(pictures) >= FEWEST_IMAGES:
+            name, numbers = "images", images.reshape(2, -1)
+        # Where a question is just two systems, questions are no sample of anything.
+        elif len(keys) >= FEWEST_IMAGES * len(answers[["system_a", "system_b"]].drop_duplicates()):
+            name, numbers = "questions", questions[None]
+        else:
+            name, numbers = "answers", np.arange(len(answers))[None]
+        if (numbers[0] == numbers[-1]).all():
+            numbers = numbers[:1]
+        return cls(name, numbers, Jackknife(None, numbers, seed))
+
+
+@dataclass(frozen=True)
+class Fit:
+    #: By side and answer: the system's number. A rating has one side.
+    systems: np.ndarray
+    #: By jackknife row and parameter: the systems' scores, and then any covariate's slope.
+    parameters: np.ndarray
+    residuals: Residuals
+    #: By system. Those in different groups were never compared.
+    group: np.ndarray
+    #: By system, if a prior was needed. The prior sets the gaps between circles.
+    circle: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Difference:
+    first: int
+    second: int
+    estimate: Estimate
+    p_value: float | None
+
+
+@dataclass(frozen=True)
+class Standings:
+    #: The systems' numbers, by group and then best first.
+    order: list[int]
+    #: By parameter.
+    scores: list[Estimate]
+    differences: list[Difference]
+    holds_for: str
+
+
+def standings(answers: pd.DataFrame, units: Units, fit: Fit) -> Standings:
+    systems, parameters = len(fit.group), fit.parameters.shape[1]
+    order = np.lexsort((-fit.parameters[0, :systems].round(9), fit.group)).tolist()
+    pairs = list(itertools.combinations(order, 2)) if systems <= MOST_SYSTEMS_TESTED else []
+    contrasts = Contrasts(parameters, *np.array(pairs, dtype=int).reshape(-1, 2).T)
+    rows = contrasts.of(fit.parameters)
+    values, is_pair = rows[0], np.arange(rows.shape[1]) >= parameters
+    judged_on = _fewest(_units_judged(answers, units, fit), contrasts)
+    images = _over_images(rows, judged_on)
+    withheld = _withheld(fit, contrasts, judged_on, units.name)
+    uncertainty, separate = Uncertainty.over_images(images), np.zeros(len(values), dtype=bool)
+    if (holds_for := _holds_for(answers)) == NEW_ANNOTATORS:
+        effects = annotator_effects(fit.residuals, answers["group"].to_numpy(), units.numbers, contrasts)
+        shares = _shares(answers, fit)
+        withheld[(withheld == "") & _rests_on_one(shares, effects, contrasts)] = ONE_ANNOTATOR
+        separate[is_pair] = _in_common(shares, contrasts) < LEAST_IN_COMMON
+        # A mean rating holds its annotators' generosity, which differences do not. A centred score does not either.
+        like_pairs = is_pair | (len(fit.systems) == 2)
+        uncertainty = effects.uncertainty(images, contrasts, like_pairs & ~separate & (withheld == ""))
+        separate &= effects.loads.freedom < CROWD
+    reach = uncertainty.reach()
+    withheld[(withheld == "") & (reach < 1e-9)] = NO_VARIATION
+    tested = np.flatnonzero(is_pair & (withheld == ""))
+    p_values = dict(zip(tested.tolist(), uncertainty.p_values(values, tested).tolist(), strict=True))
+
+    def estimate(at: int) -> Estimate:
+        value = float(values[at])
+        if withheld[at]:
+            return Estimate(None if withheld[at] == NOT_COMPARABLE else value, reason=withheld[at])
+        interval = (value - float(reach[at]), value + float(reach[at]))
+        return Estimate(value, ci95=interval, reason=SEPARATE_ANNOTATORS if separate[at] else "")
+
+    differences = [
+        Difference(*pair, estimate(at), p_values.get(at)) for at, pair in enumerate(pairs, parameters)
+    ]
+    return Standings(order, [estimate(at) for at in range(parameters)], differences, holds_for)
+
+
+def _holds_for(answers: pd.DataFrame) -> str:
+    if not are_people(answers):
+        return THESE_COLUMNS
+    return NEW_ANNOTATORS if answers.loc[~answers["automatic"], "group"].nunique() > 1 else THIS_ANNOTATOR
+
+
+def _units_judged(answers: pd.DataFrame, units: Units, fit: Fit) -> np.ndarray:
+    """Count the units on which people judged each system. For a covariate, count them all."""
+    given = ~answers["automatic"].to_numpy()
+    numbers = np.broadcast_to(units.numbers, fit.systems.shape)[:, given].ravel()
+    by_system = pd.Series(numbers).groupby(fit.systems[:, given].ravel()).nunique().to_numpy()
+    covariates = fit.parameters.shape[1] - len(by_system)
+    return np.pad(by_system, (0, covariates), constant_values=len(np.unique(numbers)))
+
+
+def _fewest(by_parameter: np.ndarray, contrasts: Contrasts) -> np.ndarray:
+    """Give each contrast the least of its parameters' values."""
+    by_pair = np.minimum(by_parameter[contrasts.first], by_parameter[contrasts.second])
+    return np.concatenate([by_parameter, by_pair])
+
+
+def _over_images(rows: np.ndarray, judged_on: np.ndarray) -> Variance:
+    """Compute the jackknife's variance. A row in which a system has no answers left is passed over."""
+    shifts = np.ma.masked_invalid(rows[1:] - rows[0])
+    groups = shifts.count(0)
+    freedom = np.minimum(groups, judged_on) - 1
+    return Variance(np.ma.filled(shifts.var(0), 0) * (groups - 1).clip(min=0), freedom.clip(min=1))
+
+
+def _withheld(fit: Fit, contrasts: Contrasts, judged_on: np.ndarray, unit: str) -> np.ndarray:
+    """Give the reason that a contrast has no interval whoever the annotators are, or ""."""
+    reasons = np.full(len(judged_on), "", dtype=object)
+    # Leaving out a system's only image cannot show how it would do on another.
+    reasons[judged_on < FEWEST_IMAGES] = f"a system was judged on fewer than {FEWEST_IMAGES} {unit}"
+    scores, pairs = np.split(reasons, [contrasts.count])
+    if fit.circle is not None:
+        scores[:] = ON_A_PRIOR
+        pairs[fit.circle[contrasts.first] != fit.circle[contrasts.second]] = ON_A_PRIOR
+    pairs[fit.group[contrasts.first] != fit.group[contrasts.second]] = NOT_COMPARABLE
+    return reasons
+
+
+def _shares(answers: pd.DataFrame, fit: Fit) -> np.ndarray:
+    """Compute each annotator's share of each system's answers, by system and annotator."""
+    annotator = answers["group"].to_numpy()
+    given = annotator >= 0
+    counts = np.zeros((len(fit.group), annotator.max() + 1))
+    np.add.at(counts, (fit.systems[:, given], annotator[given]), 1)
+    return counts / counts.sum(1, keepdims=True)
+
+
+def _rests_on_one(shares: np.ndarray, effects: AnnotatorEffects, contrasts: Contrasts) -> np.ndarray:
+    by_the_rest = np.pad(1 - shares.max(1), (0, contrasts.count - len(shares)), constant_values=1)
+    lopsided = _fewest(by_the_rest, contrasts) < 1 - MOST_BY_ONE - 1e-9
+    return lopsided | (effects.loads.visible < LEAST_VISIBLE)
+
+
+def _in_common(shares: np.ndarray, contrasts: Contrasts) -> np.ndarray:
+    return np.minimum(shares[contrasts.first], shares[contrasts.second]).sum(1)

@@ -1,0 +1,202 @@
+"""How far other annotators would move a leaderboard, from how far these annotators' answers pull it apart.
+
+A fit absorbs part of each annotator's bias and tastes: a third with three annotators, and all of it where a
+system has an annotator to itself. The part that stays visible is worked out from who answered what, supposing
+that each annotator sees each system with an offset of their own, and the variance is scaled up by it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from analysis.stats.contrasts import Contrasts, Uncertainty, Variance
+
+_TINY = 1e-18
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """A fit, made linear around its solution: the parameters move by `inverse() @ design.T @ values`."""
+
+    #: By answer and parameter.
+    design: sparse.csr_array
+    #: By answer, already weighted.
+    values: np.ndarray
+    weights: np.ndarray
+    penalty: np.ndarray
+
+    def __getitem__(self, chosen: np.ndarray) -> "Residuals":
+        return Residuals(self.design[chosen], self.values[chosen], self.weights[chosen], self.penalty)
+
+    def information_by(self, groups: np.ndarray) -> sparse.csr_array:
+        """Compute each group's information matrix, and stack them."""
+        cells, size = self.design.tocoo(), self.design.shape[1]
+        distinct, numbers = np.unique(groups, return_inverse=True)
+        places = (numbers[cells.row] * size + cells.col, cells.row)
+        shape = (len(distinct) * size, len(groups))
+        return sparse.csr_array((cells.data * self.weights[cells.row], places), shape=shape) @ self.design
+
+    def inverse(self) -> np.ndarray:
+        information = self.information_by(np.zeros(len(self.values))).toarray()
+        return np.linalg.inv(information + self.penalty)
+
+    def summed(self, groups: np.ndarray) -> sparse.csr_array:
+        """Add up the residuals by group and parameter."""
+        numbers = np.unique(groups, return_inverse=True)[1]
+        return sparse.csr_array((self.values, (numbers, np.arange(len(numbers))))) @ self.design
+
+
+@dataclass(frozen=True)
+class Loads:
+    """What follows from who answered what, by contrast."""
+
+    #: Its variance if each annotator's offset for each system had variance 1.
+    exposure: np.ndarray
+    #: The share of that which shows in the residuals.
+    visible: np.ndarray
+    #: The share of the answers' own noise that the fit absorbs.
+    leverage: np.ndarray
+    #: By annotator too. With them, the squares of annotators' summed residuals add up to what offsets bring.
+    weights: np.ndarray
+    #: How many times that sum holds the answers' noise. It is 1 where loads are equal.
+    noise_gain: np.ndarray
+    freedom: np.ndarray
+
+
+@dataclass(frozen=True)
+class AnnotatorEffects:
+    loads: Loads
+    #: By annotator and contrast. Their squares add up to the variance that annotators bring.
+    shifts: np.ndarray
+    #: By contrast: what those squares would add up to if all annotators were alike.
+    noise: np.ndarray
+    #: By contrast: the rest of the variance, chiefly what annotators share on an image. It may be negative.
+    rest: np.ndarray
+
+    def uncertainty(self, images: Variance, contrasts: Contrasts, pooled: np.ndarray) -> Uncertainty:
+        """Combine with the variance over images. The `pooled` contrasts may borrow from each other."""
+        annotators = self._pooled(contrasts, pooled & (self.noise > _TINY))
+        # What is taken off must not count for more than it is, so it gets the smallest quantile.
+        freedom = np.where(self.rest > 0, images.freedom, np.inf)
+        return Uncertainty(images, annotators, Variance(self.rest, freedom))
+
+    def _pooled(self, contrasts: Contrasts, pooled: np.ndarray) -> Variance:
+        """Add degrees of freedom as far as the annotators differ on all the systems alike.
+
+        A contrast's variance is then raised towards the common one, and never lowered.
+        """
+        variance, freedom = (self.shifts**2).sum(0), self.loads.freedom.copy()
+        is_pair = np.arange(len(pooled)) >= contrasts.count
+        first, second = contrasts.first[pooled[is_pair]], contrasts.second[pooled[is_pair]]
+        links = sparse.coo_array((np.ones(len(first)), (first, second)), shape=(contrasts.count,) * 2)
+        group = connected_components(links, directed=False)[1]
+        group_of_contrast = np.concatenate([group, group[contrasts.first]])
+        for number in np.flatnonzero(np.bincount(group) > 2):
+            members = pooled & (group_of_contrast == number)
+            pairs, most = members & is_pair, int((group == number).sum()) - 1
+            directions = _directions(
+                self.shifts[:, pairs] / np.sqrt(self.noise[pairs]), freedom[pairs].mean()
+            )
+            directions = min(directions, most)
+            common = self._common_variance(variance, pairs)
+            shortfall = np.maximum(common - variance, 0)
+            variance[members] += shortfall[members] * (directions - 1) / (most - 1)
+            freedom[members] *= directions
+        return Variance(variance, freedom)
+
+    def _common_variance(self, variance: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+        """Compute each contrast's variance if tastes were everywhere as strong as on these pairs."""
+        exposure, noise = self.loads.exposure[pairs], self.noise[pairs]
+        tastes = np.average((variance[pairs] - noise) / exposure, weights=(exposure / noise) ** 2)
+        return self.noise + tastes * self.loads.exposure
+
+
+def _directions(shifts: np.ndarray, freedom: float) -> float:
+    """Estimate in how many independent ways annotators differ, as Huynh and Feldt's correction does.
+
+    It is 1 if they differ over one system only, or along one line such as a liking for long captions.
+    """
+    products = shifts @ shifts.T
+    seen = np.trace(products) ** 2 / max((products**2).sum(), _TINY)
+    if seen < 1 + 1e-6:
+        return 1.0
+    # Few annotators cannot show more directions than they have degrees of freedom.
+    return max(((freedom + 1) * seen - 2) / max(freedom - seen, 1e-9), 1.0)
+
+
+def annotator_effects(
+    fit: Residuals, annotator: np.ndarray, images: np.ndarray, contrasts: Contrasts
+) -> AnnotatorEffects:
+    """Measure what annotators add to each contrast's variance.
+
+    `annotator` is -1 for an answer that nobody gave. `images` has a row for each side of the answers.
+    """
+    given = np.flatnonzero(annotator >= 0)
+    inverse, people, who = fit.inverse(), fit[given], annotator[given]
+    own_inverse = inverse if len(given) == len(annotator) else people.inverse()
+    # Automatic ties hold the fit away from people's answers, which is no difference between those people.
+    refitted = people.design @ (own_inverse @ (people.design.T @ people.values))
+    people = Residuals(people.design, people.values - people.weights * refitted, people.weights, fit.penalty)
+    loads = _loads(people, who, own_inverse, contrasts)
+
+    def variance(residuals: Residuals, sides: np.ndarray) -> np.ndarray:
+        second = np.flatnonzero(sides[0] != sides[-1])
+        rows = np.concatenate([np.arange(sides.shape[1]), second])
+        sums = residuals[rows].summed(np.concatenate([sides[0], sides[-1, second]]))
+        return contrasts.products(inverse, (sums.T @ sums) @ inverse)
+
+    by_cell = variance(people, who * (images.max() + 1) + images[:, given])
+    shifts = contrasts.of(people.summed(who) @ inverse) * np.sqrt(loads.weights)
+    shared = (variance(fit, images) - by_cell) / (1 - loads.leverage).clip(min=1e-9)
+    noise = by_cell * loads.noise_gain
+    return AnnotatorEffects(loads, shifts, noise, shared - (noise - by_cell))
+
+
+def _loads(people: Residuals, who: np.ndarray, inverse: np.ndarray, contrasts: Contrasts) -> Loads:
+    exposure, visible, noise, visible_noise = _by_annotator(people, who, inverse, contrasts)
+    leverage = 1 - visible_noise.sum(0) / noise.sum(0).clip(min=_TINY)
+    # One who answered far more than the rest is still one draw of tastes, so their weight has a cap.
+    cap = visible.sum(0) / _effective_number(visible_noise)
+    weights = np.minimum(cap / visible.clip(min=_TINY), 1)
+    effective = _effective_number(weights * visible)
+    weights *= exposure.sum(0) / (weights * visible).sum(0).clip(min=_TINY)
+    return Loads(
+        exposure=exposure.sum(0),
+        visible=visible.sum(0) / exposure.sum(0).clip(min=_TINY),
+        leverage=leverage,
+        weights=weights,
+        noise_gain=(weights * visible_noise).sum(0) / noise.sum(0).clip(min=_TINY),
+        freedom=np.minimum(effective * (1 - leverage), effective - 1).clip(min=1),
+    )
+
+
+def _effective_number(parts: np.ndarray) -> np.ndarray:
+    """Count how many equal parts each column is worth."""
+    return (parts.sum(0) ** 2 / (parts**2).sum(0).clip(min=_TINY**2)).clip(min=1)
+
+
+def _by_annotator(
+    people: Residuals, who: np.ndarray, inverse: np.ndarray, contrasts: Contrasts
+) -> np.ndarray:
+    """Compute four variances, each by annotator and contrast.
+
+    They are what an annotator's offsets add to the contrast; what all the offsets add to that annotator's
+    summed residuals; and the same two for the answers' noise. Offsets and noise have variance 1.
+    """
+    informations = people.information_by(who)
+    covariance = inverse @ ((informations.T @ informations) @ inverse)
+    found = []
+    for start in range(0, informations.shape[0], len(inverse)):
+        information = informations[start : start + len(inverse)]
+        # The rows of systems that this annotator never judged are empty.
+        judged = np.flatnonzero(np.diff(information.indptr))
+        own, square = information[judged][:, judged], np.ix_(judged, judged)
+        weights = own @ inverse[judged]
+        fitted = inverse[square] @ weights
+        absorbed = 2 * (own @ fitted) - covariance[square] @ weights
+        exposure, noise = contrasts.products(weights, weights), contrasts.products(weights, inverse[judged])
+        visible = exposure - contrasts.products(weights, absorbed)
+        found.append([exposure, visible, noise, noise - contrasts.products(weights, fitted)])
+    return np.array(found).swapaxes(0, 1).clip(min=0)
