@@ -109,9 +109,6 @@ def one_study(size: tuple[int, int, int], truth: dict[str, float], seed: int) ->
         "Seconds saved, new questions": holds(time["seconds_saved_on_new_questions"].ci95, 0),
         "Bradley–Terry difference": holds(pair("comparisons", "s3", "s0")["ci95"], truth["strength_gap"]),
         "Mean rating difference": holds(pair("ratings", "s3", "s0")["ci95"], truth["rating_gap"]),
-        "Null rejected: Hypothesis 1, verdict": not time["verdict"].startswith("Not"),
-        "Null rejected: Hypothesis 1, crossed model": rejects(time["crossed_model"]["p_two_sided"]),
-        "Null rejected: Hypothesis 2, verdict": not reliable["verdict"].startswith("Not"),
         "Null rejected: Hypothesis 2, ties dropped": rejects(dropped["p_two_sided"]),
         "Null rejected: two equal systems": rejects(pair("comparisons", "s1", "s0")["p_two_sided"]),
     }

@@ -105,9 +105,9 @@ class World:
         choices = np.where(
             np.abs(first - second) < self.tie_margin, "tie", np.where(first > second, "a", "b")
         )
-        truths = (
-            truth[images, captions].tolist() if self.truth_error is not None else [(None, None)] * len(who)
-        )
+        truths = truth[images, captions].tolist()
+        if self.truth_error is None:
+            truths = [[None, None]] * len(who)
         seconds = self._seconds(tickets, who, rated, rng)
         return [
             self._row(*each)

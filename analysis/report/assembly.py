@@ -1,6 +1,6 @@
 """One report object, from a study or from a file. Every format is written from it."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +19,7 @@ from analysis.report.reliability import Side, reliability_hypothesis
 from analysis.report.systems import leaderboards
 from analysis.report.time import time_hypothesis
 from analysis.scores import scores_beside_truth
+from annotation.designs.systems import ties_not_reached
 from annotation.exporting import answer_rows
 from annotation.files.answers import AnswerRow
 from annotation.models import Study
@@ -52,7 +53,9 @@ def study_report(study: Study, options: Options) -> Report:
     rows = [row for row, _ in answer_rows(study)]
     # The plan says how this installation asks questions, which is nothing to imported answers.
     asked_here = study.answers.filter(ticket__isnull=False).exists()
-    report = build_report(study.title, rows, options, study.plan if asked_here else None)
+    report = build_report(
+        study.title, rows, options, study.plan if asked_here else None, unreached=ties_not_reached(study)
+    )
     scores = scores_beside_truth(study, report.evidence.criterion)
     return Report(report.title, report.figures, report.evidence, scores, study.plan.credit)
 
@@ -65,10 +68,18 @@ def study_judges(study: Study, options: Options) -> tuple[str, list[dict[str, An
 
 
 def build_report(
-    title: str, rows: Sequence[AnswerRow], options: Options, plan: Plan | None = None, *, empty_rows: int = 0
+    title: str,
+    rows: Sequence[AnswerRow],
+    options: Options,
+    plan: Plan | None = None,
+    *,
+    empty_rows: int = 0,
+    unreached: Container[tuple[str, str]] = (),
 ) -> Report:
-    """Work out every figure. `empty_rows` counts the file's rows that held no answer."""
-    evidence = gather(rows, criterion=options.criterion, scale=options.scale, seed=options.seed)
+    """Work out every figure. `empty_rows` counts the file's rows that held no answer. See `gather`."""
+    evidence = gather(
+        rows, criterion=options.criterion, scale=options.scale, seed=options.seed, unreached=unreached
+    )
     answers = evidence.answers
     beside_ratings = [task for task in evidence.tasks if task != RATING and RATING in evidence.tasks]
     # These parts share nothing that changes, and spend most of their time in numpy, outside the interpreter.

@@ -1,7 +1,7 @@
 """Sort answers into those that a report may use and those that it leaves out, and make arrays of them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import compress
@@ -103,7 +103,9 @@ def gather(
     criterion: str | None = None,
     scale: tuple[int, int] | None = None,
     seed: int = 0,
+    unreached: Container[tuple[str, str]] = (),
 ) -> Evidence:
+    """Sort one criterion's answers. `unreached` has the items of automatic ties that are known not to count yet."""
     # A model that answered first must not choose the report's criterion.
     of_people = [row.criterion for row in rows if row.annotator_kind != words.MODEL]
     criteria = list(dict.fromkeys([*of_people, *(row.criterion for row in rows)]))
@@ -113,7 +115,12 @@ def gather(
         )
     criterion = criterion or next(iter(criteria), words.DEFAULT_CRITERION)
     rows = [row for row in rows if row.criterion == criterion]
-    objections = _objections(rows)
+    objections = [
+        NOT_REACHED
+        if row.annotator_kind == words.AUTOMATIC and (row.item_a, row.item_b) in unreached
+        else objection
+        for row, objection in zip(rows, _objections(rows), strict=True)
+    ]
     kept = np.array([row.annotator_kind != words.MODEL for row in rows], dtype=bool)
     everything = _frame([*compress(rows, kept)])
     answers = everything[np.array([not objection for objection in objections], dtype=bool)[kept]].copy()

@@ -9,6 +9,7 @@ from typing import Any
 from analysis.report.evidence import Evidence, are_people
 from analysis.report.like_for_like import LikeForLike
 from analysis.report.prose import listed, plural
+from analysis.report.standings import NEW_ANNOTATORS
 from analysis.stats.pairing import MIN_SHARED
 from annotation import vocabulary as words
 from annotation.plan import Plan
@@ -77,6 +78,7 @@ def _design(evidence: Evidence, plan: Plan | None, left_out: dict[str, int]) -> 
     )
     if ties := int(evidence.answers["automatic"].sum()):
         yield f"Identical captions were not shown; they enter the leaderboards alone, as {ties:,} ties."
+        yield "Those count only as far as people had answered the same systems' other questions."
     if plan:
         yield from _procedure(plan)
     if reasons := [f"{n:,} ({reason})" for reason, n in left_out.items()]:
@@ -206,3 +208,11 @@ def _systems(figures: dict[str, Any]) -> Iterator[str]:
         yield "A system's rating is the mean of its items' mean ratings."
     if any(pair["p_holm"] is not None for board in boards.values() for pair in board["pairs"]):
         yield "Differences between systems were tested in pairs, with Holm's correction [@holm1979]."
+    if sampled := {board["holds_for"] == NEW_ANNOTATORS for board in boards.values()}:
+        yield "Leaderboard intervals are from a jackknife over images or questions [@efron1981]."
+    if True in sampled:
+        yield (
+            "Where it is wider, we give one that also treats annotators as a sample [@cameron2011], in which their "
+            "variance is corrected for leverage and keeps its own t quantile, so both tests must agree. Tests were "
+            "withheld where an annotator's bias could not be told from a system's quality."
+        )

@@ -3,10 +3,11 @@
 import random
 from itertools import combinations
 
-from django.db.models import F
+from django.db.models import F, Max
 
+from annotation.counting import Purpose, counted_answers
 from annotation.designs.stock import Stock, same_words
-from annotation.models import Annotator, Answer, Item, Study
+from annotation.models import Annotator, Answer, Item, Question, Study
 from annotation.vocabulary import AUTOMATIC, CHECKS, FIXED, SAME_IMAGE, TIE
 
 Group = dict[str, Item]
@@ -83,3 +84,21 @@ def _nobodies(stock: Stock, known: list[Annotator], count: int) -> list[Annotato
         if nobody not in nobodies:
             nobodies.append(nobody)
     return nobodies
+
+
+def ties_not_reached(study: Study) -> set[tuple[str, str]]:
+    """Return the items of the ties that a study of two systems has not yet come to in its list.
+
+    Their images have no other question, so the answers alone cannot show this, as they can with more systems.
+    """
+    listed = Question.objects.of(study).filter(origin=FIXED, batch__designed=True, repeat=0)
+    systems = {
+        name for pair in listed.values_list("item_a__system", "item_b__system").distinct() for name in pair
+    }
+    if len(systems) != 2:
+        return set()
+    answers = counted_answers(study, Purpose.PROGRESS).filter(question__in=listed)
+    later = listed.filter(priority__gt=answers.aggregate(last=Max("question__priority", default=-1))["last"])
+    if not later.filter(wanted__gt=0).exists():
+        return set()
+    return set(later.filter(wanted=0).values_list("item_a__code", "item_b__code"))

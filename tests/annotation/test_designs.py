@@ -59,6 +59,30 @@ def test_identical_captions_are_ties_that_nobody_is_asked_for(db, write):
     assert again["systems"] == report["systems"]
 
 
+def test_ties_on_images_that_a_study_of_two_systems_has_not_reached_do_not_count(db, write):
+    study = make_study(
+        images=0, preset="systems", answers_per_question=1, decoy_questions=0, questions_per_annotator=5
+    )
+    lines = ["image,caption,system"]
+    for image in range(20):
+        write(picture(image), f"{image}.png")
+        lines += [f"{image}.png,Caption 1 a,x", f"{image}.png,Caption {image % 2} a,y"]
+    command("import_items", "pilot", write("\n".join(lines)))
+    order = [*study.questions.order_by("priority").values_list("wanted", flat=True)]
+    passed = order[: np.flatnonzero(order)[4]].count(0)
+
+    def record():
+        [pair] = json.loads(command("report", "pilot", "--format=json"))["leaderboards"]["comparisons"][
+            "pairs"
+        ]
+        return pair["wins"], pair["ties"]
+
+    Person(study).work()
+    assert record() == (5, passed) != (5, 10)
+    Person(study).work()
+    assert record() == (10, 10)
+
+
 def test_a_rotation_is_counterbalanced_and_shows_nobody_an_image_twice(db):
     study = make_study(
         images=14,
