@@ -36,6 +36,8 @@ from learning.core.worlds import NoisyWorld, RatedWorld, World
 ITEMS, TARGET = 500, 0.9
 #: One rating is so noisy a truth that no method gains much over 0.03 on the encoder alone, so the target is a gain.
 HELD_OUT_GAIN = 0.02
+#: In points of the scale, for one sd of the encoder's match. Chosen with --tuning.
+MATCH_WEIGHT = 0.1
 SETS = ["main", "hard", "held_out", "latent", "no_encoder", "shuffled", "careless"]
 # Ratings and comparisons took about equally long for Minni et al.'s eight people, so every answer costs 1.
 EVERY_TASK, PAIRS = {RATING: 1.0, CROSS_PAIR: 1.0, SAME_IMAGE: 1.0}, {CROSS_PAIR: 1.0, SAME_IMAGE: 1.0}
@@ -95,6 +97,12 @@ def closest_scores(world: World, design: Design, rng: np.random.Generator) -> St
     return ((design.paid_for(len(answers)), fit.scores) for answers, fit in steps)
 
 
+def ratings_plus_match(world: World, design: Design, rng: np.random.Generator) -> Steps:
+    """Plain mean ratings plus a fixed multiple of the encoder's match, with no ranker and no audit."""
+    match = world.features.matrix[:, 0].numpy()
+    return ((paid, means + MATCH_WEIGHT * match) for paid, means in simulation.ratings(world, design, rng))
+
+
 def methods(kind: str) -> dict[str, tuple[Method, Design]]:
     """Each has about the budget that it needs to pass the target."""
     enough = {"main": 1000, "hard": 2000, "held_out": 500, "latent": 1000}.get(kind, 1500)
@@ -103,6 +111,8 @@ def methods(kind: str) -> dict[str, tuple[Method, Design]]:
         "active": (simulation.active, Design(enough, EVERY_TASK)),
         "ratings_with_encoder": (simulation.ratings_with_encoder, Design(enough_ratings, EVERY_TASK)),
     }
+    if kind in ("main", "hard", "held_out", "latent"):
+        chosen["ratings_plus_match"] = (ratings_plus_match, Design(enough_ratings, EVERY_TASK))
     if kind in ("main", "hard"):
         chosen |= {
             "active_pairs": (simulation.active, Design(enough, PAIRS)),
