@@ -32,10 +32,12 @@ RELIABILITY = {
     "preset, easy pairs only": (PRESET, World(caption_sd=0.3, least_gap=1.0)),
     "8 people, 60 pairs, ties allowed": (crossed(8, 60, both_captions=True), World(tie_margin=0.5)),
     "3 people, 100 pairs": (crossed(3, 100, both_captions=True), World()),
+    "3 raters and 3 others, 100 pairs": (separate_groups(6, 100, both_captions=True), World()),
     "12 people, lopsided, 120 pairs": (lopsided(12, 120), World()),
 }
 TIME = {
     "preset": (PRESET, World()),
+    "preset, comparing's times spread more": (PRESET, World(comparing_time_sd=0.5)),
     "8 people, 10 questions": (crossed(8, 10), World()),
     "30 people, 10 questions": (crossed(30, 10), World()),
     "16 people, 60 questions": (crossed(16, 60), World()),

@@ -42,9 +42,9 @@ def crossed(annotators: int, questions: int, *, both_captions: bool = False) -> 
     return [*_crossed(range(annotators), range(annotators), questions, both_captions)]
 
 
-def separate_groups(annotators: int, questions: int) -> list[Ticket]:
+def separate_groups(annotators: int, questions: int, *, both_captions: bool = False) -> list[Ticket]:
     """Have half of the people rate, and the others compare."""
-    return [*_crossed(range(annotators // 2), range(annotators // 2, annotators), questions, False)]
+    return [*_crossed(range(annotators // 2), range(annotators // 2, annotators), questions, both_captions)]
 
 
 def lopsided(annotators: int, questions: int) -> list[Ticket]:
@@ -83,6 +83,8 @@ class World:
     #: The standard deviations of log time, between questions and between one person's tasks.
     question_sd: float = 0.3
     pace_sd: float = 0.1
+    #: Spreads comparing's times further, and leaves their mean.
+    comparing_time_sd: float = 0.0
     #: The share of answers with a pause of one to five minutes.
     pauses: float = 0.0
 
@@ -128,7 +130,9 @@ class World:
         )
         variance = SPEED_SD**2 + self.pace_sd**2 + self.question_sd**2 + TIME_SD**2
         seconds = (SECONDS + self.seconds_saved * rated) * np.exp(log_time - variance / 2)
-        return (seconds + (rng.random(len(who)) < self.pauses) * rng.uniform(60, 300, len(who))).tolist()
+        pauses = (rng.random(len(who)) < self.pauses) * rng.uniform(60, 300, len(who))
+        spread = rng.lognormal(-(self.comparing_time_sd**2) / 2, self.comparing_time_sd, len(who))
+        return (seconds * np.where(rated, 1, spread) + pauses).tolist()
 
     def _row(self, ticket: Ticket, rating: int, choice: str, truth: list[float], seconds: float) -> AnswerRow:
         first, second = ticket.first, ticket.second

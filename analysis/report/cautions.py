@@ -6,7 +6,13 @@ from typing import Any
 from analysis.report.agreement import TaskFigures
 from analysis.report.evidence import Evidence
 from analysis.report.prose import listed, plural
-from analysis.report.standings import ONE_ANNOTATOR, SEPARATE_ANNOTATORS, THESE_COLUMNS, THIS_ANNOTATOR
+from analysis.report.standings import (
+    ONE_ANNOTATOR,
+    SEPARATE_ANNOTATORS,
+    THESE_COLUMNS,
+    THIS_ANNOTATOR,
+    TWO_ANNOTATORS,
+)
 from analysis.report.ties import NOT_REACHED
 from annotation.vocabulary import RATING, SIMULATED, TASK_NAMES
 
@@ -102,6 +108,8 @@ def _who_judged(boards: dict[str, Any]) -> Iterator[str]:
                 "one annotator, whose bias cannot be told from a system's quality. Have the same annotators "
                 "judge every system."
             )
+        if TWO_ANNOTATORS in reasons:
+            yield f"On the {title}, some pairs have no test: {TWO_ANNOTATORS}. Have both judge every system alike."
         if separate := reasons.count(SEPARATE_ANNOTATORS):
             yield (
                 f"On the {title}, {plural(separate, 'pair')} of systems had mostly different annotators. Their "

@@ -10,16 +10,19 @@ from scipy.sparse.csgraph import connected_components
 
 from analysis.report.agreement import ALL_TIES, TaskFigures
 from analysis.stats import tie_free
-from analysis.stats.consensus import question_means
+from analysis.stats.consensus import mean_against_truth, question_means
 from analysis.stats.difficulty import matching_weights
 from analysis.stats.estimates import Estimate
 from analysis.stats.pairing import Pairing, every_two
 from analysis.stats.rated_pairs import Terms, compared_terms, rated_terms
+from analysis.stats.reliability import reliabilities
 from analysis.stats.resampling import Jackknife, Resampled
-from analysis.stats.t_test import two_way_test
+from analysis.stats.t_test import cautious_test, two_way_test
 from annotation.vocabulary import AUDIT, RANDOM, SAME_IMAGE
 
-FEWEST_PAIRS = 10
+FEWEST_PAIRS, FEWEST_PEOPLE, _MOST_PAIRS = 10, 3, 20_000
+# Below this correlation with what raters see, equal gaps in truth do not make picked pairs and others equally hard.
+_EXACT_TRUTH = 0.9
 # How ties would have broken is estimated under a model. A verdict leaves room for that to be wrong by this share
 # of the distance between dropping ties and tossing a coin for them.
 TIE_ALLOWANCE = 0.1
@@ -83,6 +86,9 @@ def like_for_like(
 
     `any_two_rated` has each couple of raters' comparisons of every two items.
     """
+    raters, comparers = (set(task.answers["who"]) for task in (rating, comparing))
+    if min(len(raters), len(comparers)) < FEWEST_PEOPLE:
+        raise Untestable(f"it needs {FEWEST_PEOPLE} annotators or more in each task")
     pairs = _same_pairs(rating, comparing) or _similar_pairs(rating, comparing, any_two_rated)
     rating_jackknife, comparing_jackknife = (
         pairs.joint or rating.jackknife,
@@ -99,10 +105,13 @@ def like_for_like(
         gain = pairs.joint.resampled(comparison_rows - rating_rows, compared.total)
     else:
         gain = comparison_kappa - rating_kappa
-    if (test := two_way_test(gain)) is None:
+    annotators = len(raters | comparers)
+    # Where different people did the two tasks, their own noise is a large part of the gain.
+    different_people = len(raters & comparers) < annotators / 2
+    test = cautious_test(gain, annotators - 1) if different_people else two_way_test(gain)
+    if test is None:
         raise Untestable("there are too few answers, or they vary too little")
 
-    annotators = len({*rating.answers["who"], *comparing.answers["who"]})
     low, high = np.clip(test.ci95, -2, 2).tolist()
     estimate = Estimate(test.value, annotators, "annotators", (low, high))
 
@@ -201,11 +210,16 @@ def _similar_pairs(rating: TaskFigures, comparing: TaskFigures, any_two_rated: P
     rated = within_images or _rated_across_images(rating, any_two_rated)
     flatters_ratings = on_one_image and within_images is None
 
+    drawn_at_random = pd.concat([rating.answers["origin"], questions["origin"]]).isin([RANDOM, AUDIT]).all()
     if np.isfinite(compared.truth).mean() >= 0.5 and np.isfinite(rated.truth).any():
+        if not drawn_at_random and _look_picked(questions, rated) and _truth_is_rough(rating):
+            raise Untestable(
+                "the compared pairs were easier than the rated ones, and the truth is too rough to allow for that. "
+                "Have the compared items rated too"
+            )
         rated, compared = _matched_by_truth(rated, compared)
         separation = tie_free.separation(compared.truth[compared.weight > 0])
         return _Pairs(Basis.MATCHED, rated, compared, separation, flatters_ratings=flatters_ratings)
-    drawn_at_random = pd.concat([rating.answers["origin"], questions["origin"]]).isin([RANDOM, AUDIT]).all()
     share_items = ((questions["a"] >= 0) | (questions["b"] >= 0)).mean() >= 0.5
     if not (drawn_at_random or share_items):
         raise Untestable(
@@ -213,6 +227,19 @@ def _similar_pairs(rating: TaskFigures, comparing: TaskFigures, any_two_rated: P
             "Have the compared items rated too"
         )
     return _Pairs(Basis.RANDOM_PAIRS, rated, compared, flatters_ratings=flatters_ratings)
+
+
+def _look_picked(questions: pd.DataFrame, rated: Terms) -> bool:
+    """Say whether the compared pairs' gaps in truth are clearly wider than the rated pairs'."""
+    gaps = (questions["truth_a"] - questions["truth_b"]).abs()
+    return bool(gaps.mean() - 2 * gaps.sem() > np.nanmean(np.abs(rated.truth)))
+
+
+def _truth_is_rough(rating: TaskFigures) -> bool:
+    """Say whether the truth and the mean ratings correlate poorly, once the raters' noise is allowed for."""
+    correlation = mean_against_truth(rating.judgments)["pearson"][0]
+    reliability = reliabilities(rating.judgments)["split_half"][0]
+    return not (reliability > 0 and correlation >= _EXACT_TRUTH * np.sqrt(reliability))
 
 
 def _rated_within_images(rating: TaskFigures) -> Terms | None:
@@ -224,7 +251,8 @@ def _rated_within_images(rating: TaskFigures) -> Terms | None:
         return None
     one, other, _ = every_two(pd.factorize(items["picture_a"])[0], rating.evidence.seed)
     number = items["number"].to_numpy()
-    return rated_terms(rating.judgments, number[one], number[other], rating.evidence.seed)
+    some = np.random.default_rng(rating.evidence.seed).permutation(len(one))[:_MOST_PAIRS]
+    return rated_terms(rating.judgments, number[one[some]], number[other[some]], rating.evidence.seed)
 
 
 def _rated_across_images(rating: TaskFigures, any_two_rated: Pairing) -> Terms:

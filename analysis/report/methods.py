@@ -151,12 +151,12 @@ def _time_hypothesis(tests: list[dict[str, Any]]) -> Iterator[str]:
         yield "Separate groups of annotators were compared by Welch's t [@welch1947], with Cohen's d [@cohen1988]."
     if any(test["crossed_model"]["p_two_sided"] is not None for test in tests):
         yield (
-            "The verdict on time rests on log time, fitted with crossed random effects for annotator and question "
-            "[@baayen2008]. Two tests of it must agree: one over annotators and questions, and one over annotators "
-            "alone. Its interval is the wider of theirs."
+            "Log time was fitted with crossed random effects for annotator and question [@baayen2008]. The verdict on "
+            "time rests on that model's mean times, with pauses capped at 3 robust standard deviations of log time. "
+            "Two tests must agree: one over annotators and questions, and one over annotators alone."
         )
-    elif tested:
-        yield "Only mean times were known, so the verdict on time rests on the t-test, and holds for these questions."
+    if any(test["rests_on_means"] for test in tests):
+        yield "Where only mean times were known, the verdict on time rests on the t-test, for these questions."
     if len(tested) > 1:
         yield "Each comparison task's time was tested at the 5% level on its own."
 
@@ -175,8 +175,10 @@ def _reliability_hypothesis(tests: list[dict[str, Any]]) -> Iterator[str]:
             "The verdict on reliability rests on the order-free κ that each task would give if nobody could tie, "
             f"estimated under a Gaussian threshold model, with ratings turned into comparisons of {bases}, net of "
             "the raters' generosity. A verdict needed the interval of the gain to clear zero by a tenth of the "
-            "distance between the two tie rules."
+            "distance between the two tie rules, whether or not comparisons that both annotators tied are counted."
         )
+    if any(test.kappa_gain.ci95 is None for test in tested):
+        yield "Where captions of one image stood beside ratings of different images, the gain is a lower bound."
     if len(tested) > 1:
         yield "Each comparison task's reliability was tested at the 5% level on its own."
 

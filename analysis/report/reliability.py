@@ -159,6 +159,8 @@ def _verdict(test: LikeForLike, study: Size, needed: Size | None, smallest_gain:
         verdict = f"{'Shown' if test.shown else 'Contradicted'}: {found}."
         if test.basis is Basis.RANDOM_PAIRS:
             verdict += " That assumes that the compared pairs were drawn at random."
+        elif test.basis is Basis.MATCHED:
+            verdict += " That assumes that the compared pairs were drawn at random, or picked by their truth."
         return verdict
     advice = size_advice(study, needed, f"a gain of {smallest_gain:g}")
     if not gain.ci95:

@@ -30,6 +30,9 @@ ONE_ANNOTATOR = (
     "one annotator gave all or nearly all of the answers that it rests on, so their bias cannot be told from "
     "the system's quality"
 )
+TWO_ANNOTATORS = (
+    "two annotators shared the two systems unequally, so their bias cannot be told from the systems' quality"
+)
 SEPARATE_ANNOTATORS = (
     "the two systems were judged mostly by different annotators, so the interval is widened for their biases"
 )
@@ -111,7 +114,10 @@ def standings(answers: pd.DataFrame, units: Units, fit: Fit) -> Standings:
         effects = annotator_effects(fit.residuals, answers["group"].to_numpy(), units.numbers, contrasts)
         shares = _shares(answers, fit)
         withheld[(withheld == "") & _rests_on_one(shares, effects, contrasts)] = ONE_ANNOTATOR
-        separate[is_pair] = _in_common(shares, contrasts) < LEAST_IN_COMMON
+        in_common = np.pad(_in_common(shares, contrasts), (parameters, 0), constant_values=1)
+        if shares.shape[1] == 2:
+            withheld[(withheld == "") & (in_common < MOST_BY_ONE)] = TWO_ANNOTATORS
+        separate = in_common < LEAST_IN_COMMON
         # A mean rating holds its annotators' generosity, which differences do not. A centred score does not either.
         like_pairs = is_pair | (len(fit.systems) == 2)
         uncertainty = effects.uncertainty(images, contrasts, like_pairs & ~separate & (withheld == ""))

@@ -51,6 +51,7 @@ def time_hypothesis(evidence: Evidence, task: str, smallest_seconds: float) -> d
         "cohen_dz" if paired else "cohen_d": test.effect_size,
         "supported": supported,
         "verdict": verdict,
+        "rests_on_means": bool(test.sd) and not _per_answer(timed),
         "smallest_effect_of_interest": smallest_seconds,
         **size_figures(needed),
         "seconds_saved_on_new_questions": _over_questions(evidence, timed, task, test),
@@ -108,10 +109,16 @@ def _typical_times(evidence: Evidence, timed: pd.DataFrame, task: str, test: Mea
 def _crossed_figures(typical: TypicalTimes | str) -> dict[str, Any]:
     if isinstance(typical, str):
         undefined = Estimate.undefined(typical)
-        return {"time_ratio": undefined, "seconds_saved": undefined, "p_two_sided": None}
+        return {
+            "time_ratio": undefined,
+            "seconds_saved": undefined,
+            "saving_p_two_sided": None,
+            "p_two_sided": None,
+        }
     return {
         "time_ratio": typical.time_ratio,
         "seconds_saved": typical.seconds_saved,
+        "saving_p_two_sided": typical.saving_p_two_sided,
         "p_two_sided": typical.p_two_sided,
         "sd_of_log_time": {
             "annotator": typical.fit.annotator_sd,
@@ -138,7 +145,7 @@ def _conclusion(
         )
         return *_means_verdict(test, size_advice(study, needed, effect)), needed
     needed = size_needed(
-        smallest_seconds / typical.seconds, likely_variances(typical.log_ratio, study), study
+        smallest_seconds / typical.seconds, likely_variances(typical.log_mean_ratio, study), study
     )
     return *_typical_verdict(typical, size_advice(study, needed, effect)), needed
 
@@ -179,11 +186,11 @@ def _practice_slopes(timed: pd.DataFrame) -> np.ndarray:
 
 
 def _typical_verdict(typical: TypicalTimes, advice: str) -> tuple[bool, str]:
-    saved, ratio = typical.seconds_saved, typical.time_ratio
-    assert saved.value is not None and saved.ci95 and ratio.value is not None
+    saved = typical.seconds_saved
+    assert saved.value is not None and saved.ci95
     found = (
-        f"comparing typically took {abs(saved.value):.2f} s {'less' if saved.value > 0 else 'more'} a question than "
-        f"rating, or {ratio.value:.0%} of the time (seconds saved on new questions and with new annotators, "
+        f"long pauses aside, comparing took {abs(saved.value):.2f} s {'less' if saved.value > 0 else 'more'} a "
+        "question than rating (seconds saved on new questions and with new annotators, "
         f"95% interval: {saved.ci95[0]:.2f} to {saved.ci95[1]:.2f})"
     )
     return _verdict(found, saved.ci95, advice)

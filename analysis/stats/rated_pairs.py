@@ -13,7 +13,9 @@ from analysis.stats.resampling import Jackknife
 from analysis.stats.tie_free import Outcomes
 
 # Where two items have different raters, every rater of one is set against every rater of the other.
-_MOST_RATERS = 12
+_MOST_RATERS, _MOST_ROWS = 12, 1_000_000
+# A value given less often than this share of the commonest says nothing of the scale's steps.
+_RARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def rated_terms(ratings: Judgments, item_a: np.ndarray, item_b: np.ndarray, seed
         generosity = _generosity(ratings)
         bias = generosity[rating_a] - generosity[rating_b]
     # Only whole steps are taken off, so that a tie still means one step of the scale.
-    step = np.diff(np.unique(ratings.value)).min(initial=np.inf) if np.ptp(ratings.value) else 1.0
+    step = _step(ratings.value)
     bias_in_steps = bias / step
     difference = (ratings.value[rating_a] - ratings.value[rating_b]) / step
     outcome = np.sign((difference - bias_in_steps.round()).round(6))
@@ -111,10 +113,19 @@ def _ratings_side_by_side(
     )
     by_one_rater = by_one_rater[by_one_rater.duplicated("pair", keep=False)]
     rest = pairs[~pairs["pair"].isin(by_one_rater["pair"])]
-    some = given.sample(frac=1, random_state=seed).groupby("item").head(_MOST_RATERS)
+    raters = int(np.clip(np.sqrt(_MOST_ROWS / max(len(rest), 1)), 2, _MOST_RATERS))
+    some = given.sample(frac=1, random_state=seed).groupby("item").head(raters)
     by_two_raters = rest.merge(some.add_suffix("_a")).merge(some.add_suffix("_b"))
     found = pd.concat([by_one_rater, by_two_raters]).sort_values("pair", kind="stable")
     return found["pair"].to_numpy(), found["rating_a"].to_numpy(), found["rating_b"].to_numpy()
+
+
+def _step(ratings: np.ndarray) -> float:
+    """Find the usual distance between two points of the scale, which a stray value does not change."""
+    points, counts = np.unique(ratings, return_counts=True)
+    common = points[counts >= _RARE * counts.max()]
+    distances = np.diff(common if len(common) > 1 else points)
+    return float(np.median(distances)) if len(distances) else 1.0
 
 
 def _generosity(ratings: Judgments) -> np.ndarray:

@@ -1,5 +1,6 @@
 """How much quicker comparing typically is than rating, for new annotators on new questions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from analysis.stats.estimates import CONFIDENCE, Estimate, ratio
 from analysis.stats.resampling import Jackknife, Resampled
 from analysis.stats.t_test import TTest, cautious_test
 
-# A log time this many robust standard deviations above the median is a pause, and counts as no longer.
+# A log time this many robust standard deviations above its task's median is a pause, and counts as no longer.
 _PAUSE = 3.0
 # No annotator weighs more than this many average ones.
 _HEAVIEST = 1.5
@@ -31,11 +32,13 @@ class TaskTimes:
 @dataclass(frozen=True)
 class TypicalTimes:
     fit: CrossedFit
-    #: Comparing's log time, less rating's.
-    log_ratio: Resampled
+    #: Of the geometric means, with its test.
     time_ratio: Estimate
-    seconds_saved: Estimate
     p_two_sided: float
+    #: The logarithm of comparing's mean time over rating's, with pauses capped; and the same in seconds.
+    log_mean_ratio: Resampled
+    seconds_saved: Estimate
+    saving_p_two_sided: float
     #: The mean time without pauses, midway between the two tasks.
     seconds: float
 
@@ -56,22 +59,28 @@ def typical_times(rating: TaskTimes, comparing: TaskTimes) -> TypicalTimes | Non
             1 / (1 / weights + np.bincount(annotator)[annotator] * fit.annotator_sd**2),
         )
     weights = np.concatenate([_capped(weights[rows], annotator[rows]) for rows in (~compared, compared)])
-    rating_mean = _weighted_mean(values[~compared], weights[~compared], rating.jackknife)
-    comparing_mean = _weighted_mean(values[compared], weights[compared], comparing.jackknife)
-    log_ratio = comparing_mean - rating_mean
     by_annotator = np.bincount(annotator, weights / np.bincount(compared, weights)[compared.astype(int)])
-    effective_annotators = by_annotator.sum() ** 2 / (by_annotator**2).sum()
-    if (test := cautious_test(log_ratio, effective_annotators - separate_groups)) is None:
-        return None
+    effective_annotators = by_annotator.sum() ** 2 / (by_annotator**2).sum() - separate_groups
 
-    low, high = np.clip(test.ci95, -_LARGEST_LOG, _LARGEST_LOG)
-    time_ratio = Estimate(
-        float(np.exp(test.value)), len(log_time), "answers", (float(np.exp(low)), float(np.exp(high)))
+    def difference(task_mean: Callable[[np.ndarray, np.ndarray, Jackknife], Resampled]) -> Resampled:
+        rating_mean = task_mean(values[~compared], weights[~compared], rating.jackknife)
+        return task_mean(values[compared], weights[compared], comparing.jackknife) - rating_mean
+
+    # A task whose times spread more has a lower geometric mean for the same cost, so seconds rest on plain means.
+    log_ratio, log_mean_ratio = difference(_mean_log), difference(_log_mean)
+    ratio_test, saving_test = (
+        cautious_test(each, effective_annotators) for each in (log_ratio, log_mean_ratio)
     )
-    midway = log_time - test.value * (compared - 0.5)
+    if ratio_test is None or saving_test is None:
+        return None
+    low, high = np.exp(np.clip(ratio_test.ci95, -_LARGEST_LOG, _LARGEST_LOG)).tolist()
+    time_ratio = Estimate(float(np.exp(ratio_test.value)), len(log_time), "answers", (low, high))
+    midway = log_time - saving_test.value * (compared - 0.5)
     seconds, log_reach = _mean_without_pauses(midway, annotator)
-    saved = _seconds_saved(test, seconds, log_reach, int(annotator.max()) + 1)
-    return TypicalTimes(fit, log_ratio, time_ratio, saved, test.p_two_sided, seconds)
+    saved = _seconds_saved(saving_test, seconds, log_reach, int(annotator.max()) + 1)
+    return TypicalTimes(
+        fit, time_ratio, ratio_test.p_two_sided, log_mean_ratio, saved, saving_test.p_two_sided, seconds
+    )
 
 
 def _capped(weights: np.ndarray, annotator: np.ndarray) -> np.ndarray:
@@ -81,15 +90,28 @@ def _capped(weights: np.ndarray, annotator: np.ndarray) -> np.ndarray:
     return weights * np.minimum(_HEAVIEST * totals.mean() / totals, 1)[who]
 
 
-def _weighted_mean(values: np.ndarray, weights: np.ndarray, jackknife: Jackknife) -> Resampled:
+def _mean_log(log_time: np.ndarray, weights: np.ndarray, jackknife: Jackknife) -> Resampled:
+    return jackknife.resampled(_weighted_means(log_time, weights, jackknife))
+
+
+def _log_mean(log_time: np.ndarray, weights: np.ndarray, jackknife: Jackknife) -> Resampled:
+    return jackknife.resampled(np.log(_weighted_means(_seconds_without_pauses(log_time), weights, jackknife)))
+
+
+def _weighted_means(values: np.ndarray, weights: np.ndarray, jackknife: Jackknife) -> np.ndarray:
     add = jackknife.adder(np.zeros(len(values), dtype=int), 1)
-    return jackknife.resampled(ratio(add(weights * values), add(weights))[:, 0])
+    return ratio(add(weights * values), add(weights))[:, 0]
+
+
+def _seconds_without_pauses(log_time: np.ndarray) -> np.ndarray:
+    # Times that are mostly equal, as when rounded to seconds, have a median deviation of nothing.
+    spread = stats.median_abs_deviation(log_time, scale="normal") or log_time.std()
+    return np.exp(np.minimum(log_time, np.median(log_time) + _PAUSE * spread))
 
 
 def _mean_without_pauses(log_time: np.ndarray, annotator: np.ndarray) -> tuple[float, float]:
     """Return the mean of the annotators' mean seconds, and half the width of the 95% interval of its logarithm."""
-    longest = np.median(log_time) + _PAUSE * stats.median_abs_deviation(log_time, scale="normal")
-    means = np.bincount(annotator, np.exp(np.minimum(log_time, longest))) / np.bincount(annotator)
+    means = np.bincount(annotator, _seconds_without_pauses(log_time)) / np.bincount(annotator)
     reach = stats.t.ppf((1 + CONFIDENCE) / 2, len(means) - 1) * stats.sem(means) / means.mean()
     return float(means.mean()), float(reach)
 

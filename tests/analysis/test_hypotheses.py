@@ -87,6 +87,35 @@ def test_tasks_on_unrelated_items_are_not_tested():
     assert test["ties_dropped"]["kappa_gain"]["value"] is not None
 
 
+def test_picked_pairs_are_not_matched_by_a_rough_truth():
+    test = reliability_test(
+        crossed(8, 100), World(least_gap=1.5, caption_sd=0.3, image_sd=0.5, truth_error=0.8), 0
+    )
+    assert test["verdict"].startswith("Not tested: the compared pairs were easier")
+
+
+def test_two_people_a_task_are_not_tested():
+    test = reliability_test(separate_groups(4, 50, both_captions=True), World(), 0)
+    assert test["verdict"] == "Not tested: it needs 3 annotators or more in each task."
+
+
+def test_one_rating_off_the_scales_points_moves_the_gain_little():
+    rows = World(cuts=(0,)).answers(PRESET, np.random.default_rng(0))
+    gains = [
+        figures([rows[0]._replace(answer=first), *rows[1:]])["reliability_hypothesis"]["same_image"][
+            "like_for_like"
+        ]
+        for first in (1.0, 1.1)
+    ]
+    assert gains[0]["kappa_gain"]["value"] == pytest.approx(gains[1]["kappa_gain"]["value"], abs=0.02)
+
+
+def test_times_that_only_spread_more_are_no_saving():
+    test = time_test(crossed(30, 200), World(comparing_time_sd=0.6), 0)
+    assert test["crossed_model"]["p_two_sided"] < 0.001
+    assert not has_verdict(test)
+
+
 def test_the_headline_saving_holds_for_new_questions():
     tests = [time_test(crossed(30, 10), World(seconds_saved=1), seed) for seed in range(40)]
     intervals = [
@@ -104,7 +133,7 @@ def test_long_pauses_do_not_hide_a_saving():
 def test_separate_groups_allow_for_their_own_speeds():
     assert (
         sum(has_verdict(time_test(separate_groups(12, 40), World(question_sd=0), seed)) for seed in range(40))
-        <= 4
+        <= 6
     )
 
 

@@ -162,6 +162,21 @@ def test_a_rater_for_each_system_gets_no_test_and_the_report_says_why(own_share)
     assert any("bias cannot be told" in caution for caution in found["cautions"])
 
 
+def test_two_raters_who_share_two_systems_unequally_get_no_test():
+    rows = [
+        AnswerRow(
+            "pq"[(image % 10 < 7) == system], "rating", f"{system}-{image}", "", float(1 + image % 3 + system)
+        )._replace(system_a=str(system), image_a=str(image))
+        for system in (0, 1)
+        for image in range(50)
+    ]
+    found = figures(rows)
+    [pair] = found["leaderboards"]["ratings"]["pairs"]
+    assert (pair["p_holm"], pair["ci95"]) == (None, None)
+    assert "bias cannot be told" in pair["reason"]
+    assert any("bias cannot be told" in caution for caution in found["cautions"])
+
+
 def test_a_rater_for_each_challenger_gets_no_test():
     rows = compared("a", "base", "aaab" * 20, people="p") + compared("b", "base", "abbb" * 20, people="q")
     assert [pair["p_two_sided"] for pair in board_of(rows)["pairs"]] == [None] * 3

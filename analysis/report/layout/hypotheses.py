@@ -57,8 +57,16 @@ def _time_table(task: str, test: dict[str, Any]) -> Table:
 
     main = "paired t" if paired else "Welch's t"
     rows = [
-        row("Seconds typically saved (crossed model)", crossed["seconds_saved"], crossed["p_two_sided"]),
-        row("Time as a share of rating's (crossed model)", crossed["time_ratio"], None),
+        row(
+            "Seconds saved, long pauses aside (crossed model)",
+            crossed["seconds_saved"],
+            crossed["saving_p_two_sided"],
+        ),
+        row(
+            "Typical time as a share of rating's (crossed model)",
+            crossed["time_ratio"],
+            crossed["p_two_sided"],
+        ),
         row("Mean seconds saved, on new questions too", test["seconds_saved_on_new_questions"], None),
         row(
             f"Mean seconds saved, on these questions ({main})",
