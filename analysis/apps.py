@@ -12,7 +12,7 @@ class AnalysisConfig(AppConfig):
     name = "analysis"
 
     def ready(self) -> None:
-        from annotation.people import erased
+        from annotation.study.people import erased
         from jobs.clock import tick
 
         tick.connect(_queue_due_tallies)

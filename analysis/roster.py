@@ -9,9 +9,9 @@ import pandas as pd
 from django.utils import timezone
 
 from analysis.stats import screening
-from annotation.counting import Purpose, counted_answers
 from annotation.files.writing import Export
 from annotation.models import Annotator, Question, Study
+from annotation.study.counting import Purpose, counted_answers
 from annotation.vocabulary import GOLD, OPEN, PERSON, SIMULATED
 
 #: Fewer would flag careful people for one slip. Each criterion of a question counts.

@@ -11,10 +11,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from analysis import roster
-from annotation import people
 from annotation.files.writing import lines
 from annotation.models import Annotator, Study
-from annotation.studies import can_edit, can_manage
+from annotation.study import people
+from annotation.study.creating import can_edit, can_manage
 from annotation.views.researchers import managed_study, own_study
 from annotation.vocabulary import PERSON, SIMULATED
 from jobs.errors import UserError

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from analysis.apps import TALLY
 from analysis.models import Tally
 from annotation.models import Study
-from annotation.progress import Progress, study_progress
+from annotation.study.progress import Progress, study_progress
 from jobs.queueing import enqueue_unless_failed
 from jobs.running import Run
 

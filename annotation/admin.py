@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest
 
 from annotation.models import Annotator, Invitation, Membership, Study
-from annotation.people import set_excluded
+from annotation.study.people import set_excluded
 
 
 class ChangeOnly(admin.ModelAdmin):

@@ -1,12 +1,12 @@
 from django.urls import path
 
-from annotation.views import annotators, api, pictures, researchers, settings, uploading
+from annotation.views import annotators, api, images, researchers, settings, uploading
 
 urlpatterns = [
     path("api/v1/join", api.join_call, name="api-join"),
     path("api/v1/next", api.next_call, name="api-next"),
     path("join/<str:code>", annotators.join_page, name="join"),
-    path("images/<str:signed>", pictures.image, name="image"),
+    path("images/<str:signed>", images.image, name="image"),
     path("", researchers.study_list, name="studies"),
     path("new-study/", researchers.new_study, name="new-study"),
     *uploading.urlpatterns,

@@ -33,7 +33,7 @@ def fill(items: int, answers: int) -> None:
     from django.db import connection, transaction
 
     from annotation.models import Annotator, Image, Item, Study
-    from annotation.studies import create_study
+    from annotation.study.creating import create_study
     from annotation.vocabulary import TASKS, question_key
     from learning.core.features import Features
     from learning.core.simulation import random_questions

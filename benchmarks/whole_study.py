@@ -28,7 +28,7 @@ ANSWERS, IN_BROWSER = 500, 12
 # Run inside the installation: waits for the encoder, then saves what only the server may know.
 PROBE = """
 import json, time, numpy as np
-from annotation.images import signed_url
+from annotation.images.storage import signed_url
 from annotation.models import Study
 from captionjury.accounts import reset_admin
 from learning import scheduling, vectors

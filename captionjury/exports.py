@@ -1,10 +1,10 @@
 """Every table that a study can export."""
 
 from analysis.scores import export_scores
-from annotation.exporting import export_answers, export_items
+from annotation.exporting.preferences import PROMPT, export_preferences
+from annotation.exporting.tables import export_answers, export_items
 from annotation.files.writing import Export
 from annotation.models import Study
-from annotation.preferences import PROMPT, export_preferences
 
 TABLES = ("answers", "items", "scores", "preferences")
 

@@ -6,13 +6,13 @@ from django.shortcuts import render
 
 from analysis.scores import extremes
 from analysis.tallies import current_progress
-from annotation.dealing import awaits_question_list
-from annotation.estimating import estimate
+from annotation.answering.dealing import awaits_question_list
 from annotation.files import writing
 from annotation.models import Item
-from annotation.platforms import reach_warning
-from annotation.progress import latest_problems
-from annotation.studies import can_edit, current_invitation
+from annotation.plan.estimating import estimate
+from annotation.plan.platforms import reach_warning
+from annotation.study.creating import can_edit, current_invitation
+from annotation.study.progress import latest_problems
 from annotation.views.researchers import invitation_link, own_study
 from captioning.judging.tallying import judges
 from captionjury.exports import TABLES, export

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import F
 
 from annotation.models import Study
-from annotation.studies import full_encoder_name
+from annotation.study.creating import full_encoder_name
 from jobs.errors import UserError
 from jobs.queueing import cancel
 from learning import vectors

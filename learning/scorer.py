@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL.Image import Image
 
-from annotation.pictures import BadImage, decode, flatten
+from annotation.images.decoding import BadImage, decode, flatten
 from learning.core.devices import pick_device
 from learning.core.scorers.files import ModelFile, read_model
 from learning.core.vectors import ItemVectors, Lookup

@@ -8,11 +8,11 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile, File
 
-from annotation import images
 from annotation.files.items import read_items
+from annotation.images import storage
+from annotation.images.decoding import BadImage
 from annotation.importing.sources import Source
 from annotation.importing.uploads import keep
-from annotation.pictures import BadImage
 from jobs.models import Job
 from learning.models import TrainedModel
 from learning.scheduling import SCORE, queue_for
@@ -31,7 +31,7 @@ def stage_items(
         data = None
         try:
             data = source.read(image)
-            digests[image] = images.store(data)
+            digests[image] = storage.store(data)
         except BadImage as problem:
             if data is not None:
                 raise next(row.row for row in rows if row.image == image).error(

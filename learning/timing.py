@@ -3,8 +3,8 @@
 from django.db.models import Avg, Count, Value
 from django.db.models.functions import Least
 
-from annotation.counting import Purpose, counted_answers
 from annotation.models import Study
+from annotation.study.counting import Purpose, counted_answers
 from annotation.vocabulary import TASKS
 
 # Longer than two minutes is a break, not the cost of a question.

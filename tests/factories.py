@@ -10,7 +10,7 @@ from PIL import Image
 from annotation.files.items import read_items
 from annotation.importing.items import import_items
 from annotation.importing.sources import Folder
-from annotation.studies import create_study
+from annotation.study.creating import create_study
 
 
 def picture(number=0, size=(48, 32)):

@@ -19,11 +19,11 @@ from analysis.report.reliability import Side, reliability_hypothesis
 from analysis.report.systems import leaderboards
 from analysis.report.time import time_hypothesis
 from analysis.scores import scores_beside_truth
-from annotation.designs.systems import ties_not_reached
-from annotation.exporting import answer_rows
+from annotation.exporting.tables import answer_rows
 from annotation.files.answers import AnswerRow
 from annotation.models import Study
-from annotation.plan import Plan
+from annotation.plan.designs.systems import ties_not_reached
+from annotation.plan.settings import Plan
 from annotation.vocabulary import RATING, SIMULATED
 
 

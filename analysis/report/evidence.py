@@ -14,7 +14,7 @@ from analysis.stats.judgments import Judgments
 from analysis.stats.resampling import Jackknife, group
 from annotation import vocabulary as words
 from annotation.files.answers import AnswerRow
-from annotation.purposes import Purpose
+from annotation.study.purposes import Purpose
 from jobs.errors import UserError
 
 # With fewer images than this, an interval over images would say nothing, so questions are resampled.

@@ -13,7 +13,7 @@ from analysis.stats.estimates import Estimate
 from analysis.stats.resampling import Scale
 from annotation import vocabulary as words
 from annotation.files.answers import AnswerRow
-from annotation.purposes import Purpose
+from annotation.study.purposes import Purpose
 
 _NO_SPREAD = "the answers do not vary enough"
 

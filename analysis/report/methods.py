@@ -12,8 +12,8 @@ from analysis.report.prose import listed, plural
 from analysis.report.standings import NEW_ANNOTATORS
 from analysis.stats.pairing import MIN_SHARED
 from annotation import vocabulary as words
-from annotation.plan import Plan
-from annotation.presets import ROTATION
+from annotation.plan.presets import ROTATION
+from annotation.plan.settings import Plan
 
 #: Citations stand in the text as [@key; @key], as Pandoc reads them.
 CITATION = re.compile(r"\[(@[a-z]+\d{4}(?:; @[a-z]+\d{4})*)\]")

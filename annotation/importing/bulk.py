@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import connection, models
 
-from annotation.sql import Sql
+from annotation.answering.sql import Sql
 
 _FOR_BULK = {
     # SQLite's own 2 MB holds a small study's indexes, and would read a large one's again for every row.

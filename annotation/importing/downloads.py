@@ -9,8 +9,8 @@ import threading
 import time
 from urllib.parse import quote, urljoin, urlsplit
 
-from annotation import images
-from annotation.pictures import BadImage
+from annotation.images import storage
+from annotation.images.decoding import BadImage
 
 SECONDS, CONNECT_SECONDS, REDIRECTS = 60, 10, 5
 _NAT64, _IPV4_COMPATIBLE = ipaddress.ip_network("64:ff9b::/96"), ipaddress.ip_network("::/96")
@@ -88,9 +88,9 @@ def _get(url: str, deadline: float) -> tuple[bytes, str]:
                     return b"", urljoin(url, moved)
                 if response.status != 200:
                     raise BadImage(f"cannot be downloaded (status {response.status})")
-                images.check_size(response.length or 0)
-                content = response.read(images.MAX_BYTES + 1)
-                images.check_size(len(content))
+                storage.check_size(response.length or 0)
+                content = response.read(storage.MAX_BYTES + 1)
+                storage.check_size(len(content))
                 if response.length:
                     raise BadImage("was cut short while downloading")
                 return content, ""

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from annotation.designs import follow_design
 from annotation.files.answers import AnswerRow, Entries
 from annotation.files.forms import REFERENCE_FORMS, Form
 from annotation.files.items import ItemRow
@@ -13,6 +12,7 @@ from annotation.importing.references import store_references
 from annotation.importing.sources import Source
 from annotation.importing.storing import enrol, store_answers
 from annotation.models import Image, Item, Study
+from annotation.plan.designs import follow_design
 from annotation.vocabulary import RATING, UNATTRIBUTED
 
 _FACTS = ("caption", "system", "context", "truth", "fold")

@@ -8,9 +8,9 @@ from functools import wraps
 from tempfile import gettempdir
 from typing import ParamSpec, TypeVar
 
-from annotation.counting import Purpose, counted_answers
 from annotation.importing.batches import Writer
 from annotation.models import Annotator, Item, Question
+from annotation.study.counting import Purpose, counted_answers
 from jobs.errors import UserError
 
 #: An annotator, a question's key and a criterion.

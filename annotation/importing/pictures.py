@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from annotation import images
 from annotation.files.forms import Form
 from annotation.files.items import ItemRow
 from annotation.files.naming import Catalogue
 from annotation.files.published import MOST_LISTED
+from annotation.images import storage
+from annotation.images.decoding import BadImage
 from annotation.importing import downloads
 from annotation.importing.sources import Source
 from annotation.models import Image, Item, Study
-from annotation.pictures import BadImage
 from jobs.errors import UserError, listed
 
 Progress = Callable[[float, str], None]
@@ -55,7 +55,7 @@ def store_images(
             for name in some:
                 try:
                     if is_url(name):
-                        digests[name] = images.store(fetched[name].result()) if name in fetched else ""
+                        digests[name] = storage.store(fetched[name].result()) if name in fetched else ""
                     else:
                         digests[name] = _store(name, aliases.get(name), source, stored.get(name))
                 except BadImage as problem:
@@ -81,7 +81,7 @@ def _store(name: str, alias: str | None, source: Source, stored: str | None) -> 
         if stored:
             return stored
         raise
-    digest = images.store(data)
+    digest = storage.store(data)
     if stored and digest != stored:
         raise BadImage("differs from the study's image of that name")
     return digest

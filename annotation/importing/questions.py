@@ -8,16 +8,16 @@ from pathlib import Path
 from django.db import IntegrityError
 
 from annotation import vocabulary as words
-from annotation.designs import follow_design
-from annotation.drawing import askable_items
+from annotation.answering.drawing import askable_items
 from annotation.files.answers import infer_task
 from annotation.files.lines import normal_name
 from annotation.files.tables import MISSING, Row, Table, read_table
 from annotation.files.writing import Export
 from annotation.importing.batches import importing
 from annotation.models import Item, Question, Study
-from annotation.plan import Plan
-from annotation.presets import DESIGNED
+from annotation.plan.designs import follow_design
+from annotation.plan.presets import DESIGNED
+from annotation.plan.settings import Plan
 from jobs.errors import UserError
 
 ROLES = ("item_a", "item_b", "task", "answers", "origin", "expected", "feedback")

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Protocol
 
-from annotation import images
 from annotation.files import limits
 from annotation.files.naming import path_parts, same_ending
-from annotation.pictures import BadImage
+from annotation.images import storage
+from annotation.images.decoding import BadImage
 from jobs.errors import UserError
 
 _SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff")
@@ -27,8 +27,8 @@ class Source(Protocol):
 
 
 def _limited(file: IO[bytes]) -> bytes:
-    data = file.read(images.MAX_BYTES + 1)
-    images.check_size(len(data))
+    data = file.read(storage.MAX_BYTES + 1)
+    storage.check_size(len(data))
     return data
 
 
@@ -95,7 +95,7 @@ class Archive:
             raise BadImage(f"could be {found[0].filename} or {found[1].filename} in the zip file")
         if (other := self.taken.setdefault(found[0].filename, wanted)) != wanted:
             raise BadImage(f"and {'/'.join(other)} both match {found[0].filename} in the zip file")
-        images.check_size(found[0].file_size)
+        storage.check_size(found[0].file_size)
         try:
             with self.zip.open(found[0]) as file:
                 return _limited(file)

@@ -7,7 +7,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.plan import Plan
+from annotation.plan.settings import Plan
 
 
 class Study(models.Model):

@@ -10,11 +10,11 @@ from django.utils import translation
 from django.utils.safestring import mark_safe
 from markdown_it import MarkdownIt
 
-from annotation import wording
-from annotation.joining import find_invitation
+from annotation.answering import wording
+from annotation.answering.joining import find_invitation
+from annotation.answering.phrases import REASONS
 from annotation.models import Study
-from annotation.phrases import REASONS
-from annotation.plan import Plan
+from annotation.plan.settings import Plan
 
 # What a link holds where the platform did not fill in its template: {{%PROLIFIC_PID%}}, ${workerId}, [ID].
 PLACEHOLDER = re.compile(r"[{}\[\]<>%$]")

@@ -13,15 +13,15 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import serializers
 
-from annotation import rates
-from annotation.dealing import deal
-from annotation.desk import Gone, open_desk
-from annotation.joining import find_annotator, find_invitation, has_joined, join
+from annotation.answering import rates
+from annotation.answering.dealing import deal
+from annotation.answering.joining import find_annotator, find_invitation, has_joined, join
+from annotation.answering.presenting import next_payload
+from annotation.answering.recording import record_answers
+from annotation.answering.sql import Sql
+from annotation.answering.visit import Gone, open_desk
 from annotation.models import Study
-from annotation.presenting import next_payload
-from annotation.recording import record_answers
-from annotation.sql import Sql
-from annotation.tokens import bearer
+from annotation.study.tokens import bearer
 
 logger = logging.getLogger(__name__)
 

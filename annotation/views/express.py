@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from annotation.views.api import next_call
-from annotation.views.pictures import image
+from annotation.views.images import image
 
 
 def express(others: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:

@@ -5,8 +5,8 @@ from typing import Any
 
 from django import forms
 
-from annotation.plan import Plan
-from annotation.presets import DESIGNED, RANK, ROTATION, SYSTEMS
+from annotation.plan.presets import DESIGNED, RANK, ROTATION, SYSTEMS
+from annotation.plan.settings import Plan
 from annotation.vocabulary import TASK_NAMES
 
 

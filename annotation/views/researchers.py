@@ -8,12 +8,12 @@ from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from annotation.answering.presenting import preview_questions
 from annotation.models import Invitation, Study
-from annotation.plan import make_plan
-from annotation.platforms import platform_link
-from annotation.presenting import preview_questions
-from annotation.presets import DESCRIPTIONS
-from annotation.studies import can_manage, create_study, studies_of
+from annotation.plan.platforms import platform_link
+from annotation.plan.presets import DESCRIPTIONS
+from annotation.plan.settings import make_plan
+from annotation.study.creating import can_manage, create_study, studies_of
 from annotation.views.annotators import question_page
 from annotation.views.forms import StudyForm
 from jobs.errors import UserError

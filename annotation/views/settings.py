@@ -7,11 +7,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from annotation import configuring
 from annotation.models import Membership
-from annotation.presets import DESCRIPTIONS
-from annotation.studies import can_manage
-from annotation.teams import set_role
+from annotation.plan.presets import DESCRIPTIONS
+from annotation.study import configuring
+from annotation.study.creating import can_manage
+from annotation.study.members import set_role
 from annotation.views.forms import StudyForm
 from annotation.views.researchers import invitation_link, managed_study, own_study
 from jobs.errors import UserError

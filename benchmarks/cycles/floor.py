@@ -11,7 +11,7 @@ from django.db import connection
 from django.http import HttpRequest, JsonResponse
 from django.urls import path
 
-from annotation.sql import Sql
+from annotation.answering.sql import Sql
 from captionjury.home import make_home
 
 

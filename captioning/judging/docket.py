@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from django.utils import translation
 
-from annotation import images
 from annotation import vocabulary as words
-from annotation.counting import Purpose, counted_answers
+from annotation.answering.wording import prompts
+from annotation.images import storage
 from annotation.models import Item, Question, Reference, Study
-from annotation.plan import Criterion
-from annotation.wording import prompts
+from annotation.plan.settings import Criterion
+from annotation.study.counting import Purpose, counted_answers
 from captioning.core.verdicts import Candidate, Prompt, write_prompt
 from captioning.judging.options import IMAGE, LISTED
 
@@ -97,7 +97,7 @@ class Docket:
         candidates = [
             Candidate(
                 item.caption,
-                images.load(item.image.digest)
+                storage.load(item.image.digest)
                 if item.image and self.source == IMAGE
                 else self._of(item, case),
                 item.context,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from annotation import images
+from annotation.images import storage
 from captioning.core.pac import PAC_WEIGHT, open_pac
 from captioning.core.similarity import clip_score, ref_clip_score
 from captioning.metrics.material import Material, Measured
@@ -45,7 +45,7 @@ def add_pac(run: Run, material: Material, found: Measured, checkpoint: Path) -> 
     items, both = list(compress(material.items, have)), have & material.referenced
     groups = list(compress(material.references, both))
     digests, texts = [item.image_digest or "" for item in items], [item.caption for item in items]
-    by_digest = encoded("images", digests, lambda some: model.images([*map(images.load, some)]))
+    by_digest = encoded("images", digests, lambda some: model.images([*map(storage.load, some)]))
     by_text = encoded("captions", [*texts, *(text for group in groups for text in group)], model.captions)
     pictures, captions = np.array([by_digest[x] for x in digests]), np.array([by_text[x] for x in texts])
     found.metrics.append(material.metric("PAC-S", have, clip_score(pictures, captions, PAC_WEIGHT), source))

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from annotation import vocabulary as words
-from annotation.counting import counted_answers
 from annotation.models import Item, Reference, Study
+from annotation.study.counting import counted_answers
 from captioning.core.overlap import tokenize
 from captioning.core.validity import NOBODY, Judged
 from captioning.metrics.queueing import HUMAN

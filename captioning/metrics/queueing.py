@@ -4,8 +4,8 @@ from pathlib import Path
 
 from django.contrib.auth.models import User
 
-from annotation.counting import Purpose, counted_answers
 from annotation.models import Item, Study
+from annotation.study.counting import Purpose, counted_answers
 from captioning.extra import require
 from captioning.metrics.kinds import METRICS
 from jobs.errors import UserError

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from annotation import images
+from annotation.images import storage
 from annotation.models import Study
 from captioning.core import rewards
 from captioning.core.splits import Split
@@ -44,12 +44,12 @@ def measures_for(
         model = find_model(study, options["scorer"])
         if "item" in (file := open_model(model)).widths:
             raise UserError(f"{model} learned from imported vectors, so it cannot score new captions.")
-        vectors = rewards.Vectors(load_encoder(model.encoder, device), images.load, references)
+        vectors = rewards.Vectors(load_encoder(model.encoder, device), storage.load, references)
         score = Model(file, str(device), model.encoder).score_vectors
         figures[f"Score of model {model.number}"] = rewards.scorer_reward(vectors, score)
     elif kind != "cider":
         name, encoder, weight = _similarity(options, device)
-        vectors = rewards.Vectors(encoder, images.load, references)
+        vectors = rewards.Vectors(encoder, storage.load, references)
         figures[name] = rewards.clip_reward(vectors, weight)
         if referenced:
             figures[stop_on := f"Ref{name}"] = rewards.ref_clip_reward(vectors, weight)

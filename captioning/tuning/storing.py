@@ -9,7 +9,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
 
-from annotation import images
+from annotation.images import storage
 from captioning.core.archives import Damaged, read_archive, write_archive
 from jobs.errors import UserError
 
@@ -53,7 +53,7 @@ def prompt_of(captioner: "Captioner", digest: str) -> Tensor:
     if default_storage.exists(path):
         with suppress(SafetensorError, FileNotFoundError), default_storage.open(path) as file:
             return load(file.read())["prompt"]
-    prompt = captioner.read(images.load(digest)).cpu()
+    prompt = captioner.read(storage.load(digest)).cpu()
     default_storage.delete(path)
     default_storage.save(path, ContentFile(save({"prompt": prompt})))
     return prompt

@@ -11,9 +11,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from analysis.drawing import svg_address
-from annotation.images import signed_url
+from annotation.images.storage import signed_url
 from annotation.models import Image, Study
-from annotation.studies import can_edit
+from annotation.study.creating import can_edit
 from annotation.views.researchers import own_study
 from captioning.tuning.charts import curves_chart
 from captioning.tuning.defaults import CAPTIONER, METHOD_NAMES

@@ -11,8 +11,8 @@ from PIL.Image import Image
 from torch import Tensor
 
 from annotation.files.writing import Export
+from annotation.images.decoding import BadImage, decode
 from annotation.importing.sources import Source
-from annotation.pictures import BadImage, decode
 from captioning.core.archives import read_archive
 from captioning.extra import require
 from captioning.tuning.defaults import CAPTIONER, PROMPT, TOKENS

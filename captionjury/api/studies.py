@@ -9,10 +9,10 @@ from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.configuring import change_settings, set_state
-from annotation.counting import Purpose, counted_answers
 from annotation.models import Item, Study
-from annotation.studies import can_edit, create_study, current_invitation, studies_of
+from annotation.study.configuring import change_settings, set_state
+from annotation.study.counting import Purpose, counted_answers
+from annotation.study.creating import can_edit, create_study, current_invitation, studies_of
 from annotation.views.researchers import invitation_link
 from captionjury.api.base import ListView, Strict, View
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from annotation.tokens import issue_token
+from annotation.study.tokens import issue_token
 
 
 class TokenForm(forms.Form):

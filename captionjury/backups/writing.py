@@ -9,7 +9,7 @@ from typing import IO
 from django.conf import settings
 from django.utils import timezone
 
-from annotation.images import display_path, original_path
+from annotation.images.storage import display_path, original_path
 from captionjury.backups import files, rows, schema
 from captionjury.backups.disk import replacing
 from captionjury.backups.manifest import FILES, MANIFEST, SECRET_KEY, Manifest, Table, table_member

@@ -3,7 +3,7 @@
 from collections.abc import Container, Hashable, Iterable
 
 from annotation import vocabulary as words
-from annotation.plan import Plan
+from annotation.plan.settings import Plan
 from captionjury.bundles.records import Tables, table_path
 from jobs.errors import UserError
 

@@ -6,7 +6,7 @@ from django.core.files.storage import default_storage
 from django.dispatch import receiver
 
 from annotation.models import Study
-from annotation.people import erased
+from annotation.study.people import erased
 from captionjury.apps import EXPORT_BUNDLE
 from jobs.models import Job
 from jobs.queueing import cancel

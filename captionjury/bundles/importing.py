@@ -10,11 +10,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from annotation import images
+from annotation.images import storage
+from annotation.images.decoding import BadImage, decode
 from annotation.models import Membership, Study
-from annotation.pictures import BadImage, decode
-from annotation.plan import Plan, make_plan
-from annotation.studies import create_study
+from annotation.plan.settings import Plan, make_plan
+from annotation.study.creating import create_study
 from captionjury.bundles.checking import check_tables
 from captionjury.bundles.reading import Bundle
 from captionjury.bundles.rebuilding import Rebuilder
@@ -53,7 +53,7 @@ def import_bundle(
         digests = {}
         for done, path in enumerate(files):
             progress(0.4 + 0.4 * done / len(files), f"Storing image {done + 1:,} of {len(files):,}")
-            digests[path] = images.store(bundle.image(path))
+            digests[path] = storage.store(bundle.image(path))
         Rebuilder(study, tables, progress).write(digests)
         with transaction.atomic():
             require_free(slug)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from annotation.models import Annotator
-from annotation.plan import Plan
+from annotation.plan.settings import Plan
 from annotation.vocabulary import MODEL
 
 REMOVED, WITHHELD = "[removed]", "withheld"

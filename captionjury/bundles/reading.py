@@ -11,7 +11,7 @@ from typing import IO, Any, TypeVar
 
 from pydantic import ValidationError
 
-from annotation.images import MAX_BYTES as MAX_IMAGE_BYTES
+from annotation.images.storage import MAX_BYTES as MAX_IMAGE_BYTES
 from captionjury.bundles.records import FORMAT, MANIFEST, TABLES, Manifest, Record, Tables, table_path
 from jobs.errors import UserError
 

@@ -10,12 +10,12 @@ from django.db import connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
-from annotation.counting import Purpose, counted_answers
-from annotation.exporting import answer_rows, export_items
+from annotation.exporting.tables import answer_rows, export_items
 from annotation.files.answers import AnswerRow
 from annotation.files.writing import Export
 from annotation.importing.questions import export_questions
 from annotation.models import Annotator, Image, Item, Question, Reference, Study, Ticket
+from annotation.study.counting import Purpose, counted_answers
 from captionjury.bundles import privacy, records
 
 

@@ -13,10 +13,10 @@ from django.utils.text import slugify
 
 from analysis.report.assembly import Options, Report, build_report
 from analysis.report.formats import FORMATS
-from annotation.configuring import settings_toml
 from annotation.files.writing import lines
-from annotation.images import display_path
+from annotation.images.storage import display_path
 from annotation.models import Study
+from annotation.study.configuring import settings_toml
 from captionjury.bundles import records
 from captionjury.bundles.card import data_card
 from captionjury.bundles.snapshot import Choices, Snapshot, take_snapshot

@@ -7,8 +7,8 @@ from annotation.files.items import read_items
 from annotation.importing.items import import_items
 from annotation.importing.sources import Folder
 from annotation.models import Study
-from annotation.plan import INSTRUCTIONS
-from annotation.studies import create_study
+from annotation.plan.settings import INSTRUCTIONS
+from annotation.study.creating import create_study
 
 SLUG = "demo"
 CONFIG = {

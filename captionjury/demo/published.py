@@ -8,7 +8,7 @@ from pathlib import Path
 from annotation.files.answers import read_answers
 from annotation.importing.answers import import_answers
 from annotation.models import Study
-from annotation.studies import create_study
+from annotation.study.creating import create_study
 
 SLUG = "published-study"
 CONFIG = {

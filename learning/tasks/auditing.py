@@ -4,8 +4,8 @@ from dataclasses import asdict
 from functools import partial
 
 from analysis.drawing import svg_address
-from annotation.counting import Purpose, counted_answers
 from annotation.models import Study
+from annotation.study.counting import Purpose, counted_answers
 from jobs.running import Run
 from learning.advising import advice
 from learning.charts import audit_chart

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from django.db.models import F
 
-from annotation import images
+from annotation.images import storage
 from annotation.models import Study
 from jobs.errors import UserError
 from jobs.running import Run
@@ -130,7 +130,7 @@ def _encoded(
     run: Run, encoder: "Encoder", part: str, inputs: list[str], device: torch.device
 ) -> Iterator[tuple[list[str], np.ndarray]]:
     def encode(batch: list[str]) -> np.ndarray:
-        return encoder.images(list(map(images.load, batch))) if part == "image" else encoder.captions(batch)
+        return encoder.images(list(map(storage.load, batch))) if part == "image" else encoder.captions(batch)
 
     def shrunk(size: int) -> None:
         run.log(f"Ran out of memory on {device}. Going on with {part}s in batches of {size}.")

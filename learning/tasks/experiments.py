@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from django.urls import reverse
 
-from annotation.counting import Purpose
 from annotation.models import Study
+from annotation.study.counting import Purpose
 from jobs.errors import UserError
 from jobs.running import Run
 from learning.core.experiments.bench import FOLDS, Bench

@@ -11,8 +11,8 @@ from django.db.models import BigIntegerField, Case, QuerySet, When
 from django.db.models.functions import Coalesce
 
 from analysis.scores import Scores, publish_scores
-from annotation.counting import Purpose, counted_answers
 from annotation.models import Answer, Question, Study
+from annotation.study.counting import Purpose, counted_answers
 from annotation.vocabulary import TASKS
 from learning import vectors
 from learning.core.answers import Answers, Questions

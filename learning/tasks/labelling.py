@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from django.db.models import QuerySet
 
-from annotation.counting import Purpose, counted_answers
 from annotation.models import Answer, Item, Study
+from annotation.study.counting import Purpose, counted_answers
 from annotation.vocabulary import SIMULATED
 from jobs.errors import UserError
 from learning import vectors

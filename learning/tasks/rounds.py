@@ -4,9 +4,9 @@ import time
 
 import numpy as np
 
-from annotation.dealing import HAND_SIZE
+from annotation.answering.dealing import HAND_SIZE
+from annotation.answering.queue import replace_active_questions
 from annotation.models import Question, Study, Ticket
-from annotation.queue import replace_active_questions
 from annotation.vocabulary import ACTIVE, AUDIT, RATING, TASKS
 from jobs.running import Run
 from learning.core.information import Aim

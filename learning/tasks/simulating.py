@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from annotation.counting import Purpose, counted_answers
 from annotation.models import Study
+from annotation.study.counting import Purpose, counted_answers
 from jobs.errors import UserError
 from jobs.running import Run
 from learning import vectors

@@ -14,8 +14,8 @@ from django.db import transaction
 from django.urls import reverse
 
 from analysis.drawing import svg_address
-from annotation.counting import Purpose
 from annotation.models import Study
+from annotation.study.counting import Purpose
 from jobs.errors import UserError
 from jobs.models import HEARTBEAT_SECONDS
 from jobs.running import Run

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import annotation
-from annotation.phrases import DEFAULTS, PHRASES, REASONS
-from annotation.plan import Plan
-from annotation.presets import PRESETS
+from annotation.answering.phrases import DEFAULTS, PHRASES, REASONS
+from annotation.plan.presets import PRESETS
+from annotation.plan.settings import Plan
 from tests.factories import make_study
 
 ROOT = Path(annotation.__file__).parents[1]

@@ -10,8 +10,8 @@ from django.test import Client
 from rest_framework.throttling import UserRateThrottle
 
 from annotation.models import Membership, Study
-from annotation.teams import set_role
-from annotation.tokens import issue_token
+from annotation.study.members import set_role
+from annotation.study.tokens import issue_token
 from jobs.running import run_job
 from tests.factories import Person, command, make_study, picture
 

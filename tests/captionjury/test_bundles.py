@@ -8,10 +8,10 @@ from django.core.management import CommandError
 from django.db import connection
 from PIL import Image as Pillow
 
-from annotation import images
-from annotation.designs import follow_design
+from annotation.images import storage
 from annotation.models import Answer, Image, Item, Reference, Study
-from annotation.people import erase, set_excluded
+from annotation.plan.designs import follow_design
+from annotation.study.people import erase, set_excluded
 from captionjury.bundles.snapshot import one_moment
 from jobs.models import Job
 from jobs.running import run_job
@@ -110,7 +110,7 @@ def test_an_imported_preset_draws_no_second_design(db, tmp_path):
     exif, photo = Pillow.Exif(), io.BytesIO()
     exif[0x013B] = "A Photographer"
     Pillow.open(io.BytesIO(picture(9))).save(photo, "JPEG", exif=exif)
-    study.images.filter(name="photo0.png").update(digest=images.store(photo.getvalue()))
+    study.images.filter(name="photo0.png").update(digest=storage.store(photo.getvalue()))
     command("export_bundle", "pilot", tmp_path / "b.zip", "--images")
     assert not any(b"Photographer" in content for content in files_of(tmp_path / "b.zip").values())
     command("import_bundle", tmp_path / "b.zip", "--slug", "copy")

@@ -8,7 +8,7 @@ from django.test import Client
 from django.urls import get_resolver, reverse
 
 from annotation.models import Annotator, Membership, Token
-from annotation.tokens import issue_token
+from annotation.study.tokens import issue_token
 from jobs.models import Job
 from tests.factories import Person, command, make_study
 

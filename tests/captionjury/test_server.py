@@ -26,9 +26,9 @@ from django.http import HttpResponse
 from django.test import Client
 from django.utils import timezone
 
-from annotation.images import signed_url
+from annotation.images.storage import signed_url
 from annotation.models import Image
-from annotation.views import pictures
+from annotation.views import images
 from benchmarks.processes import free_port, listens
 from captionjury.server.logs import JsonFormatter, TextFormatter
 from captionjury.server.proxies import forwarded
@@ -152,14 +152,14 @@ def test_a_bucket_that_hangs_holds_only_a_few_threads(rf, settings, monkeypatch)
             return io.BytesIO(b"picture")
 
     def get():
-        return pictures.image(rf.get("/"), signed)
+        return images.image(rf.get("/"), signed)
 
     settings.S3_BUCKET = "jury"
-    monkeypatch.setattr(pictures, "default_storage", Hung())
-    monkeypatch.setattr(pictures, "BUCKET_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(images, "default_storage", Hung())
+    monkeypatch.setattr(images, "BUCKET_WAIT_SECONDS", 0.05)
     signed = re.search(r"a{64}\.[\w-]+", signed_url(Image(digest="a" * 64)))[0]
-    with ThreadPoolExecutor(pictures.BUCKET_READS) as pool:
-        held = [pool.submit(get) for _ in range(pictures.BUCKET_READS)]
+    with ThreadPoolExecutor(images.BUCKET_READS) as pool:
+        held = [pool.submit(get) for _ in range(images.BUCKET_READS)]
         assert all(hanging.acquire(timeout=5) for _ in held)
         assert get().status_code == 503
         mended.set()

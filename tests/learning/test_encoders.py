@@ -8,7 +8,7 @@ import torch
 from huggingface_hub import try_to_load_from_cache
 from PIL import Image
 
-from annotation import images
+from annotation.images.decoding import decode
 from learning.core import speedups
 from tests.factories import picture
 
@@ -97,7 +97,7 @@ def test_a_caption_that_names_an_image_file_stays_text(encoder, write):
 
 def test_vectors_match_the_reference(encoder, shared):
     with np.load(shared / "flickr8k" / "siglip2-base.npz") as file:
-        pictures = [images.decode((shared / "flickr8k" / name).read_bytes()) for name in file["images"][:3]]
+        pictures = [decode((shared / "flickr8k" / name).read_bytes()) for name in file["images"][:3]]
         assert (encoder.images(pictures) * file["image_vectors"][:3]).sum(1).min() > 0.999
         assert (encoder.captions(file["captions"][:3].tolist()) * file["caption_vectors"][:3]).sum(
             1

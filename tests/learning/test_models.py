@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from django.core.management import CommandError
 
-from annotation.tokens import issue_token
+from annotation.study.tokens import issue_token
 from jobs.models import Job
 from jobs.queueing import cancel
 from jobs.running import Run, run_job

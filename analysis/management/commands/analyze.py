@@ -7,7 +7,7 @@ from analysis.report.assembly import build_report
 from annotation.files.tables import parse_roles
 from annotation.files.wide import ROLES, read_long_or_wide
 from annotation.management.arguments import add_table_arguments
-from annotation.plan import parse_scale
+from annotation.plan.settings import parse_scale
 from jobs.errors import UserError
 
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from analysis.management.output import ReportCommand
 from analysis.report.assembly import study_report
-from annotation.studies import find_study
+from annotation.study.creating import find_study
 
 
 class Command(ReportCommand):

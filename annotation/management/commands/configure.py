@@ -2,11 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.configuring import change_settings, set_state, settings_toml
-from annotation.estimating import estimate
 from annotation.models import Study
-from annotation.plan import read_config
-from annotation.studies import find_study
+from annotation.plan.estimating import estimate
+from annotation.plan.settings import read_config
+from annotation.study.configuring import change_settings, set_state, settings_toml
+from annotation.study.creating import find_study
 from jobs import commands
 
 

@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.plan import read_config
-from annotation.platforms import platform_link, reach_warning
-from annotation.presets import PRESETS
-from annotation.studies import create_study
+from annotation.plan.platforms import platform_link, reach_warning
+from annotation.plan.presets import PRESETS
+from annotation.plan.settings import read_config
+from annotation.study.creating import create_study
 from jobs import commands
 
 

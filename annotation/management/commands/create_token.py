@@ -3,7 +3,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from annotation.tokens import issue_token
+from annotation.study.tokens import issue_token
 from jobs import commands
 from jobs.errors import UserError
 

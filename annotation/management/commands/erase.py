@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotation.people import erase, find_person
-from annotation.studies import find_study
+from annotation.study.creating import find_study
+from annotation.study.people import erase, find_person
 from jobs import commands
 
 

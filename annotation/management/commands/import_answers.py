@@ -6,7 +6,7 @@ from annotation.files.answers import ROLES, read_answers
 from annotation.files.tables import parse_roles
 from annotation.importing.answers import import_answers
 from annotation.management.arguments import add_table_arguments
-from annotation.studies import find_study
+from annotation.study.creating import find_study
 from jobs import commands
 
 

@@ -9,7 +9,7 @@ from annotation.importing.items import import_items
 from annotation.importing.pictures import places
 from annotation.importing.sources import NoImages, open_source
 from annotation.management.arguments import add_table_arguments
-from annotation.studies import find_study
+from annotation.study.creating import find_study
 from jobs import commands
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from annotation.files.tables import parse_roles
 from annotation.importing.questions import ROLES, import_questions, read_questions
 from annotation.management.arguments import add_table_arguments
-from annotation.studies import find_study
+from annotation.study.creating import find_study
 from jobs import commands
 
 

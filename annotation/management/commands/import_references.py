@@ -5,7 +5,7 @@ from typing import Any
 from annotation.files.tables import parse_roles
 from annotation.importing.references import ROLES, import_references
 from annotation.management.arguments import add_table_arguments
-from annotation.studies import find_study
+from annotation.study.creating import find_study
 from jobs import commands
 
 

@@ -7,7 +7,7 @@ from analysis.report.formats.json import plain
 from analysis.report.formats.markdown import escape, section_text
 from analysis.report.layout.judges import judges_section
 from annotation.files.writing import lines
-from annotation.studies import find_study
+from annotation.study.creating import find_study
 from captioning.judging.forms import JudgeForm
 from captioning.judging.tallying import export_calls
 from jobs import commands

@@ -7,7 +7,7 @@ from django.core.files.storage import default_storage
 
 from analysis.report.formats.markdown import section_text
 from annotation.importing.references import import_references
-from annotation.studies import find_study
+from annotation.study.creating import find_study
 from captioning.extra import require
 from captioning.metrics.findings import findings
 from captioning.metrics.queueing import queue_metrics

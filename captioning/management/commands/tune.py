@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.files.storage import default_storage
 
-from annotation.studies import find_study
+from annotation.study.creating import find_study
 from captioning.tuning.forms import CommandForm
 from captioning.tuning.runs import resume, summary
 from jobs import commands

@@ -1,6 +1,6 @@
 from django.urls import reverse
 
-from annotation.studies import current_invitation
+from annotation.study.creating import current_invitation
 from captionjury.accounts import reset_admin
 from captionjury.demo.photographs import add_photograph_study
 from captionjury.demo.published import add_published_study

@@ -2,9 +2,9 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
+from annotation.exporting.preferences import PROMPT
 from annotation.files import writing
-from annotation.preferences import PROMPT
-from annotation.studies import find_study
+from annotation.study.creating import find_study
 from captionjury.exports import TABLES, export
 from jobs import commands
 from jobs.errors import UserError

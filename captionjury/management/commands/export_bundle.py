@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.studies import find_study
+from annotation.study.creating import find_study
 from captionjury.bundles.snapshot import Choices
 from captionjury.bundles.views import ChoicesForm
 from captionjury.bundles.writing import write_bundle

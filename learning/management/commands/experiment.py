@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from analysis.report.formats.markdown import section_text
-from annotation.studies import find_study
+from annotation.study.creating import find_study
 from jobs import commands
 from jobs.waiting import wait_for
 from learning.findings import findings

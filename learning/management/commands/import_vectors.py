@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.studies import find_study
+from annotation.study.creating import find_study
 from jobs import commands
 from learning.importing import import_vectors, read_vectors
 

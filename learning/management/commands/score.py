@@ -8,7 +8,7 @@ from annotation.files.items import ROLES
 from annotation.files.tables import parse_roles
 from annotation.importing.sources import open_source
 from annotation.management.arguments import add_table_arguments
-from annotation.studies import find_study
+from annotation.study.creating import find_study
 from jobs import commands
 from jobs.waiting import wait_for
 from learning.importing import read_vectors

@@ -2,7 +2,7 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
-from annotation.studies import find_study
+from annotation.study.creating import find_study
 from jobs import commands
 from jobs.waiting import wait_for
 from learning.simulating import SimulationForm, queue_simulation, summary_rows, summary_sentence

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotation.studies import find_study
+from annotation.study.creating import find_study
 from jobs import commands
 from jobs.waiting import wait_for
 from learning.forms import TrainingForm

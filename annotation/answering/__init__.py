@@ -1,0 +1,1 @@
+"""One request of an annotator: join, or record answers and deal more questions."""

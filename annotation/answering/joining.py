@@ -1,0 +1,61 @@
+"""Turn an invitation into an annotator with a token."""
+
+import secrets
+
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from annotation.answering.sql import Sql
+from annotation.models import Annotator, Invitation
+from annotation.study.tokens import digest, new_token
+from annotation.vocabulary import PERSON, SIMULATED
+
+
+def find_invitation(code: str) -> Invitation | None:
+    """Withdrawn ones too: whoever joined through one must still be able to reload and send their answers."""
+    if not code.isalnum():
+        return None
+    return Invitation.objects.select_related("study").filter(code=code).first()
+
+
+def has_joined(invitation: Invitation, participant: str) -> bool:
+    return bool(participant) and invitation.study.annotators.filter(participant=participant).exists()
+
+
+def join(
+    invitation: Invitation,
+    *,
+    name: str = "",
+    simulated: bool = False,
+    participant: str = "",
+    submission: str = "",
+) -> str:
+    """Add an annotator who has consented, and return their token. Only its hash is stored.
+
+    A platform's participant is the same annotator each time, with the same token on every device.
+    """
+    study = invitation.study
+    token, hashed = new_token()
+    details = {
+        "invitation": invitation,
+        "code": f"{'sim' if simulated else 'p'}-{secrets.token_hex(6)}",
+        "name": name,
+        "kind": SIMULATED if simulated else PERSON,
+        "submission": submission,
+        "consented_at": timezone.now(),
+    }
+    if not participant:
+        Annotator.objects.create(study=study, token_digest=hashed, **details)
+        return token
+    token = salted_hmac("annotation.participant", f"{study.pk} {participant}", algorithm="sha256").hexdigest()
+    known = {"token_digest": digest(token)}
+    Annotator.objects.update_or_create(
+        study=study, participant=participant, defaults=known, create_defaults=details | known
+    )
+    return token
+
+
+def find_annotator(sql: Sql, token: str) -> tuple[int, int] | None:
+    """The ids of the study and the annotator."""
+    rows = sql.rows("SELECT study_id, id FROM annotation_annotator WHERE token_digest = %s", digest(token))
+    return rows[0] if rows else None

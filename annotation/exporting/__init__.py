@@ -1,0 +1,1 @@
+"""Write a study's data as tables."""

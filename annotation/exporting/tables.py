@@ -1,0 +1,122 @@
+"""A study's answers and items as tables."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain
+from typing import Any
+
+from django.db.models import Min, QuerySet
+from django.db.models.functions import Length
+
+from annotation import vocabulary as words
+from annotation.files import items as items_file
+from annotation.files.answers import AnswerRow
+from annotation.files.lines import normal_name
+from annotation.files.writing import Export
+from annotation.models import Answer, Item, Study
+from annotation.study.counting import Purpose, counted_answers
+
+_OF_ANSWER = ("criterion", "value", "a_was_left", "seconds", "hidden_seconds", "late", "answered_at", "extra")
+_OF_ANNOTATOR = ("code", "name", "participant", "kind", "excluded", "exclusion_reason")
+_OF_ITEM = ("code", "truth", "system", "image__name", "caption_length")
+_NO_ITEM = ("", None, "", "", None, None)
+
+Rows = Iterator[tuple[AnswerRow, list[list[str]]]]
+
+
+def answer_rows(study: Study, *, names: bool = False) -> Rows:
+    """Each answer's latest revision, in the order stored, with the extra columns it was imported with.
+
+    For callers that keep the rows: those of one item or annotator share their text.
+    """
+    return _answer_rows(study, _revision(study), names, cache(_same))
+
+
+def _same(cells: tuple[Any, ...]) -> tuple[Any, ...]:
+    return cells
+
+
+def _revision(study: Study) -> int:
+    return Study.objects.values_list("revision", flat=True).get(pk=study.pk)
+
+
+def _answer_rows(study: Study, cutoff: int, names: bool, share: Callable[[Any], Any]) -> Rows:
+    # One query, so that an annotator who is excluded meanwhile is the same on every row.
+    answers = counted_answers(study, Purpose.RECORD, cutoff=cutoff).order_by("pk")
+    sides: Iterator[list[Any]] = (
+        [*(f"{item}__{fact}" for fact in _OF_ITEM), Length(f"{item}__caption")]
+        for item in ("question__item_a", "question__item_b")
+    )
+    found = answers.values_list(
+        *(*_OF_ANSWER, "question__task", "question__origin"),
+        *(f"annotator__{fact}" for fact in _OF_ANNOTATOR),
+        *chain(*sides),
+    )
+    low, high = study.plan.scale
+    for each in found.iterator():
+        criterion, value, a_was_left, seconds, hidden_seconds, late, moment, extra = each[:8]
+        task, origin, who, name, participant, kind, excluded, reason = share(each[8:16])
+        a, truth_a, system_a, image_a, stated_a, length_a = share(each[16:22])
+        b, truth_b, system_b, image_b, stated_b, length_b = _NO_ITEM if each[22] is None else share(each[22:])
+        rating = int(value) if value.is_integer() else value
+        row = AnswerRow(
+            annotator=f"{name or participant} ({who})" if names and (name or participant) else who,
+            task=task,
+            item_a=a,
+            item_b=b,
+            answer=rating if task == words.RATING else words.OUTCOME_WORDS[int(value)],
+            criterion=criterion,
+            seconds=seconds,
+            origin=origin,
+            truth_a=truth_a,
+            truth_b=truth_b,
+            system_a=system_a,
+            system_b=system_b,
+            image_a=image_a or "",
+            image_b=image_b or "",
+            left_item="" if a_was_left is None else a if a_was_left else b,
+            answered_at=moment.isoformat() if moment else "",
+            annotator_kind=kind,
+            excluded=excluded,
+            scale_min=low,
+            scale_max=high,
+            exclusion_reason=reason if excluded else "",
+            length_a=length_a or stated_a,
+            length_b=length_b or stated_b,
+            hidden_seconds=hidden_seconds,
+            late=late,
+        )
+        yield row, extra
+
+
+def export_answers(study: Study, *, names: bool = False) -> Export:
+    cutoff = _revision(study)
+    # An import gives all of its answers the same other columns, so its first answer names them.
+    imported = Answer.objects.of(study).filter(batch__isnull=False, study_revision__lte=cutoff)
+    firsts = [*imported.values("batch").annotate(first=Min("pk")).values_list("first", flat=True)]
+    rows = _answer_rows(study, cutoff, names, _same)
+    return _with_extras(AnswerRow._fields, rows, Answer.objects.filter(pk__in=firsts))
+
+
+def export_items(study: Study) -> Export:
+    items = Item.objects.of(study).order_by("pk")
+    rows = items.values_list("code", "image__name", "caption", "system", "context", "truth", "fold", "extra")
+    return _with_extras(items_file.ROLES, ((row[:-1], row[-1]) for row in rows.iterator()), items)
+
+
+def _with_extras(
+    columns: Sequence[str], rows: Iterable[tuple[Sequence[object], list[list[str]]]], holders: QuerySet[Any]
+) -> Export:
+    extras = holders.exclude(extra=[]).order_by("pk").values_list("extra", flat=True).iterator()
+    names = list(dict.fromkeys(name for extra in extras for name, _ in extra))
+    # A reader takes "Notes" and "notes" for one name, and refuses a file that has both.
+    headers, taken = [], {*columns}
+    for name in names:
+        header = name
+        while normal_name(header) in taken:
+            header = f"original_{header}"
+        headers.append(header)
+        taken.add(normal_name(header))
+    if not names:
+        return Export(columns, (row for row, _ in rows))
+    return Export([*columns, *headers], ([*row, *map(dict(extra).get, names)] for row, extra in rows))

@@ -1,0 +1,1 @@
+"""Decode and store image files."""

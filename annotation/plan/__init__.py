@@ -1,0 +1,1 @@
+"""A study's settings, presets, designs and estimate."""

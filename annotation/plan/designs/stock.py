@@ -1,0 +1,57 @@
+from collections import defaultdict
+from typing import Any
+
+from annotation.answering.drawing import askable_items
+from annotation.importing.batches import Writer
+from annotation.models import Item, Question
+from annotation.vocabulary import CHECKS, FIXED, question_key
+
+
+class Stock:
+    """What a design draws on: the study's askable items, and the questions that it has."""
+
+    def __init__(self, writer: Writer) -> None:
+        self.writer, self.study, self.plan = writer, writer.study, writer.study.plan
+        #: By the image's content, since one file may have two names.
+        self.by_image: dict[str, list[Item]] = defaultdict(list)
+        self.image_of: dict[int, str] = {}
+        for item in askable_items(self.study).select_related("image").defer("extra").order_by("code"):
+            assert item.image
+            self.image_of[item.pk] = item.image.digest or item.image.url
+            self.by_image[self.image_of[item.pk]].append(item)
+        self.questions = list(
+            Question.objects.filter(study=self.study, repeat=0, origin__in=(FIXED, *CHECKS))
+        )
+
+    def images_in(self, *origins: str) -> set[str]:
+        asked = (each for each in self.questions if each.origin in origins)
+        return {
+            self.image_of[pk]
+            for each in asked
+            for pk in (each.item_a_id, each.item_b_id)
+            if pk in self.image_of
+        }
+
+    def question(self, task: str, first: Item, second: Item | None, **fields: Any) -> Question:
+        fields = {"origin": FIXED, "wanted": self.plan.answers_per_question} | fields
+        key = question_key(task, first.pk, second.pk if second else None)
+        return Question(
+            study=self.study,
+            batch=self.writer.batch,
+            task=task,
+            item_a=first,
+            item_b=second,
+            key=key,
+            **fields,
+        )
+
+    def save(self, questions: list[Question]) -> list[Question]:
+        """Those that the study lacks."""
+        known = {(each.key, each.origin) for each in self.questions}
+        new = {each.key: each for each in questions if (each.key, each.origin) not in known}
+        self.questions += self.writer.create([*new.values()])
+        return [*new.values()]
+
+
+def same_words(first: str, second: str) -> bool:
+    return first.split() == second.split()

@@ -1,0 +1,1 @@
+"""Create and configure a study; its members, people and progress; which answers count."""

@@ -1,0 +1,118 @@
+"""Change a study's settings, as far as its answers allow."""
+
+from typing import Any
+
+import tomli_w
+from django.db import transaction
+from django.db.models import F
+
+from annotation.models import Answer, Question, Study
+from annotation.plan.designs import follow_design
+from annotation.plan.presets import PRESETS, ROTATION
+from annotation.plan.settings import Plan, make_plan
+from annotation.study.creating import checked_title
+from annotation.vocabulary import AUDIT, AUTOMATIC, CHECKS, FIXED, RANDOM, RATING
+from jobs.errors import UserError
+
+#: What annotators were told, shown and asked, and what the report says of how questions were chosen.
+_MEANING = (
+    *("preset", "tasks", "selection", "criteria", "scale", "scale_labels", "ties", "instructions", "consent"),
+    *("language", "audit_share", "seed", "platform", "id_parameter"),
+)
+_SEATING = ("questions_per_annotator", "answers_per_question", "sample_images", "rate_both_captions")
+_DESIGN = ("preset", "tasks", "criteria", "seed", "decoy_questions", *_SEATING)
+
+
+def fixed_settings(study: Study) -> tuple[str, ...]:
+    """Those that may no longer change. Someone who has joined may be about to send an answer."""
+    if not study.annotators.filter(token_digest__isnull=False).exists():
+        return ()
+    return _MEANING + _SEATING * (study.plan.preset == ROTATION)
+
+
+def change_settings(study: Study, changes: dict[str, Any]) -> None:
+    """`changes` has keys of the TOML file. All are made, or none."""
+    changes = dict(changes)
+    with transaction.atomic():
+        stored = Study.lock(study.pk)
+        if changes.pop("encoder", stored.encoder) != stored.encoder:
+            raise UserError(
+                "A study keeps the encoder that it began with. import_vectors can replace its vectors."
+            )
+        title, old = checked_title(changes.pop("title", stored.title), stored.slug), stored.plan
+        new = make_plan(_kept(old, changes.get("preset", old.preset)) | changes)
+        changed = [name for name in Plan.model_fields if getattr(old, name) != getattr(new, name)]
+        if refused := [name for name in changed if name in fixed_settings(stored)]:
+            raise UserError(
+                f"People have joined this study, so changing {', '.join(refused)} would alter what their answers "
+                "mean. Make a new study; or, if they were only a rehearsal, erase them on the People page."
+            )
+        _check_stored(stored, old, new)
+        _move_quotas(stored, old, new)
+        if {"preset", "tasks", "selection", "audit_share"} & set(changed):
+            # Drawn for a rehearsal, or queued by a round, under the old settings.
+            stored.questions.filter(batch=None, tickets=None, answers=None).delete()
+        # Scores and stored reports depend on the settings too.
+        Study.objects.filter(pk=study.pk).update(
+            title=title,
+            settings=new.model_dump(mode="json"),
+            revision=F("revision") + int(bool(changed) or title != stored.title),
+        )
+    study.refresh_from_db()
+    if set(changed) & set(_DESIGN):
+        follow_design(study)
+
+
+def _kept(old: Plan, preset: object) -> dict[str, Any]:
+    """A new preset brings its own values, as it would to a new study, and the old one's go."""
+    settings = old.model_dump()
+    if preset == old.preset:
+        return settings
+    usual = make_plan({"preset": old.preset}).model_dump()
+    supplied = {name for name in PRESETS.get(old.preset, {}) if settings[name] == usual[name]}
+    gone = supplied | set(PRESETS.get(str(preset), {}))
+    return {name: value for name, value in settings.items() if name not in gone}
+
+
+def _check_stored(study: Study, old: Plan, new: Plan) -> None:
+    """Imported answers and listed questions were checked against the old settings."""
+    answers = Answer.objects.filter(study=study).exclude(annotator__kind=AUTOMATIC)
+    listed = Question.objects.filter(study=study, repeat=0).exclude(batch__designed=True).exclude(batch=None)
+    checks, dropped = listed.filter(origin__in=CHECKS), set(old.criterion_names) - set(new.criterion_names)
+    if new.scale != old.scale and (
+        answers.filter(question__task=RATING).exists() or checks.filter(task=RATING).exists()
+    ):
+        raise UserError("The study has ratings on its present scale, so the scale cannot change.")
+    if dropped and (answers.filter(criterion__in=dropped).exists() or checks.exists()):
+        raise UserError(
+            f"The study has answers, gold or practice for {min(dropped)!r}, so that criterion must stay."
+        )
+    if old.ties and not new.ties and checks.exclude(task=RATING).exists():
+        raise UserError(
+            "Gold or practice comparisons were imported while ties were allowed, so they must stay allowed."
+        )
+    if listed.exclude(task__in=new.tasks).exists():
+        raise UserError("The study's list has questions of a task that these settings leave out.")
+
+
+def _move_quotas(study: Study, old: Plan, new: Plan) -> None:
+    """Questions that took the old default take the new one."""
+    for name, origins in (("answers_per_question", (FIXED, RANDOM)), ("audit_answers", (AUDIT,))):
+        if (before := getattr(old, name)) != (after := getattr(new, name)):
+            same = study.questions.filter(origin__in=origins, repeat=0, wanted=before)
+            same.update(wanted=after)
+
+
+def set_state(study: Study, state: str) -> None:
+    if state not in Study.State.values:
+        raise UserError("state must be open, paused or closed.")
+    Study.objects.filter(pk=study.pk).update(state=state)
+    study.state = state
+
+
+def settings_toml(study: Study) -> str:
+    """A file that `create_study --config` takes. TOML has no null, so unset limits are written as 0."""
+    settings = {
+        name: 0 if value is None else value for name, value in study.plan.model_dump(mode="json").items()
+    }
+    return tomli_w.dumps({"title": study.title, **settings}, multiline_strings=True)

@@ -1,0 +1,97 @@
+"""Make and find studies, and say who may use them."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import AnonymousUser, User
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+
+from annotation.models import Invitation, Membership, Study
+from annotation.plan.settings import make_plan
+from jobs.errors import UserError
+
+Role = Membership.Role
+EDITORS = (Role.OWNER, Role.RESEARCHER)
+
+
+def create_study(slug: str, config: dict[str, Any], *, owner: User | None = None) -> Study:
+    """`config` holds the keys of a study's TOML file."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", slug):
+        raise UserError(f"{slug!r} cannot name a study. Use up to 60 letters, digits, - and _.")
+    config = dict(config)
+    title = checked_title(config.pop("title", ""), slug)
+    encoder = full_encoder_name(config.pop("encoder", settings.ENCODER))
+    plan = make_plan(config)
+    try:
+        with transaction.atomic():
+            study = Study.objects.create(
+                slug=slug, title=title, settings=plan.model_dump(mode="json"), encoder=encoder
+            )
+            Invitation.objects.create(study=study)
+            if owner:
+                Membership.objects.create(study=study, user=owner, role=Role.OWNER)
+    except IntegrityError:
+        raise UserError(f"A study called {slug!r} exists already.") from None
+    return study
+
+
+def full_encoder_name(name: object) -> str:
+    """`name`, or the pair IMAGE+TEXT, with each folder's full path: workers may start in another folder."""
+    if not isinstance(name, str) or not (name := name.strip()):
+        raise UserError("The encoder must be a model's name or folder, a pair IMAGE+TEXT, or none.")
+    if name == "none":
+        return name
+    # A + parts two models unless it is in a folder's name. No name on the hub has one.
+    readings = [[name], *([name[:at], name[at + 1 :]] for at, sign in enumerate(name) if sign == "+")]
+    for reading in readings:
+        models = [model.strip() for model in reading]
+        if all(_is_folder(model) or (model and "+" not in model) for model in models):
+            full = "+".join(str(Path(model).resolve()) if _is_folder(model) else model for model in models)
+            if len(full) > 500:
+                raise UserError("An encoder's name may have at most 500 characters.")
+            return full
+    raise UserError(f"The encoder {name!r} is neither a folder nor a pair of two models, IMAGE+TEXT.")
+
+
+def _is_folder(name: str) -> bool:
+    return os.path.isdir(name)  # noqa: PTH112  (Path takes "" for ".", and raises on a very long name)
+
+
+def checked_title(title: object, slug: str) -> str:
+    if len(text := str(title).strip() or slug) > 200:
+        raise UserError("A study's title may have at most 200 characters.")
+    return text
+
+
+def find_study(slug: str) -> Study:
+    try:
+        return Study.objects.get(slug=slug)
+    except Study.DoesNotExist:
+        known = ", ".join(Study.objects.order_by("slug").values_list("slug", flat=True)[:20])
+        hint = f"The studies are: {known}." if known else "Make one with create_study."
+        raise UserError(f"There is no study called {slug!r} in {settings.HOME}. {hint}") from None
+
+
+def current_invitation(study: Study) -> Invitation | None:
+    return study.invitations.filter(revoked_at=None).order_by("pk").last()
+
+
+def studies_of(user: User | AnonymousUser, *, editing: bool = False) -> QuerySet[Study]:
+    if user.is_superuser:
+        return Study.objects.all()
+    if not user.is_authenticated:
+        return Study.objects.none()
+    return Study.objects.filter(members__user=user, members__role__in=EDITORS if editing else Role.values)
+
+
+def can_edit(user: User | AnonymousUser, study: Study) -> bool:
+    return studies_of(user, editing=True).filter(pk=study.pk).exists()
+
+
+def can_manage(user: User | AnonymousUser, study: Study) -> bool:
+    """Members, invitations and erasure are the owners' to decide."""
+    return user.is_superuser or study.members.filter(user=user.pk, role=Role.OWNER).exists()
