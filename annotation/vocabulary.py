@@ -1,8 +1,8 @@
 """The words that code, pages and files share."""
 
 RATING, CROSS_PAIR, SAME_IMAGE = "rating", "cross_pair", "same_image"
-TASKS = (RATING, CROSS_PAIR, SAME_IMAGE)
-TASK_NAMES = {RATING: "Rating", CROSS_PAIR: "Cross-pair comparison", SAME_IMAGE: "Same-image comparison"}
+#: The default of every stored plan, and the blocks of every stored rotation. A new task does not join them.
+FIRST_TASKS = (RATING, CROSS_PAIR, SAME_IMAGE)
 
 FIXED, RANDOM, ACTIVE, AUDIT, GOLD, PRACTICE = "fixed", "random", "active", "audit", "gold", "practice"
 ORIGINS = (FIXED, RANDOM, ACTIVE, AUDIT, GOLD, PRACTICE)
@@ -23,10 +23,3 @@ DEFAULT_CRITERION = "match"
 A_WINS, TIE, B_WINS = 1, 0, -1
 OUTCOME_WORDS = {A_WINS: "a", TIE: "tie", B_WINS: "b"}
 OUTCOME_VALUES = {word: value for value, word in OUTCOME_WORDS.items()}
-
-
-def question_key(task: str, first: int, second: int | None) -> str:
-    """The same for a question whichever of its items is called `a`."""
-    if second is None:
-        return f"{task[0]}{first}"
-    return f"{task[0]}{min(first, second)}-{max(first, second)}"

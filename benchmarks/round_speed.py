@@ -34,7 +34,7 @@ def fill(items: int, answers: int) -> None:
 
     from annotation.models import Annotator, Image, Item, Study
     from annotation.study.creating import create_study
-    from annotation.vocabulary import TASKS, question_key
+    from annotation.task_types import TASKS, question_key
     from learning.core.features import Features
     from learning.core.simulation import random_questions
     from learning.core.worlds import NoisyWorld

@@ -5,7 +5,7 @@ from django.db.models.functions import Least
 
 from annotation.models import Study
 from annotation.study.counting import Purpose, counted_answers
-from annotation.vocabulary import TASKS
+from annotation.task_types import TASKS
 
 # Longer than two minutes is a break, not the cost of a question.
 MEAN_SECONDS = Avg(Least("seconds", Value(120.0)))

@@ -14,7 +14,8 @@ from analysis.report.standings import (
     TWO_ANNOTATORS,
 )
 from analysis.report.ties import NOT_REACHED
-from annotation.vocabulary import RATING, SIMULATED, TASK_NAMES
+from annotation.task_types import TASK_NAMES
+from annotation.vocabulary import RATING, SIMULATED
 
 # The smallest studies in which benchmarks/coverage.py finds the intervals sound.
 FEWEST_ANNOTATORS, FEWEST_QUESTIONS, FEWEST_IMAGES, FEWEST_ITEMS = 8, 30, 80, 7

@@ -8,7 +8,8 @@ import numpy as np
 from analysis.drawing import ACCENT, INK, label
 from analysis.report.evidence import Evidence
 from analysis.stats.consensus import question_means
-from annotation.vocabulary import RATING, TASK_NAMES
+from annotation.task_types import TASK_NAMES
+from annotation.vocabulary import RATING
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

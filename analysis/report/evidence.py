@@ -15,6 +15,7 @@ from analysis.stats.resampling import Jackknife, group
 from annotation import vocabulary as words
 from annotation.files.answers import AnswerRow
 from annotation.study.purposes import Purpose
+from annotation.task_types import TASKS
 from jobs.errors import UserError
 
 # With fewer images than this, an interval over images would say nothing, so questions are resampled.
@@ -48,7 +49,7 @@ class Evidence:
 
     @property
     def tasks(self) -> list[str]:
-        return [task for task in words.TASKS if task in self._by_task]
+        return [task for task in TASKS if task in self._by_task]
 
     def of(self, task: str) -> pd.DataFrame:
         """The task's answers, less repeats, which would count as a person agreeing with themselves."""

@@ -14,6 +14,7 @@ from analysis.stats.resampling import Scale
 from annotation import vocabulary as words
 from annotation.files.answers import AnswerRow
 from annotation.study.purposes import Purpose
+from annotation.task_types import TASKS
 
 _NO_SPREAD = "the answers do not vary enough"
 
@@ -34,7 +35,7 @@ def _judge(name: str, rows: list[AnswerRow], evidence: Evidence) -> dict[str, An
     answers = pd.DataFrame(rows).sort_values("answered_at", kind="stable")
     answers["value"] = [float(words.OUTCOME_VALUES.get(each, each)) for each in answers["answer"]]
     answers = _aligned(answers).drop_duplicates(["task", "items"])
-    tasks = {task: own for task in words.TASKS if len(own := answers[answers["task"] == task])}
+    tasks = {task: own for task in TASKS if len(own := answers[answers["task"] == task])}
     return {
         "annotator": name,
         "annotator_kind": words.MODEL,

@@ -11,17 +11,8 @@ from annotation.answering.visit import Desk
 from annotation.answering.waiting import between, by_id, least_answered, waiting
 from annotation.plan import seats
 from annotation.plan.presets import ROTATION
-from annotation.vocabulary import (
-    ACTIVE,
-    AUDIT,
-    FIXED,
-    GOLD,
-    PRACTICE,
-    RANDOM,
-    RATING,
-    SAME_IMAGE,
-    question_key,
-)
+from annotation.task_types import question_key
+from annotation.vocabulary import ACTIVE, AUDIT, FIXED, GOLD, PRACTICE, RANDOM, RATING, SAME_IMAGE
 
 _TWINS = """SELECT q.origin, q.repeat, EXISTS (SELECT 1 FROM annotation_ticket t WHERE t.question_id = q.id)
     FROM annotation_question q WHERE q.study_id = %s AND q.key = %s"""

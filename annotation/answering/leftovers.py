@@ -9,7 +9,8 @@ from django.db.models import Exists, OuterRef
 from annotation.answering import drawing
 from annotation.answering.visit import Desk
 from annotation.models import Question, Ticket
-from annotation.vocabulary import ACTIVE, AUDIT, RANDOM, RATING, question_key
+from annotation.task_types import question_key
+from annotation.vocabulary import ACTIVE, AUDIT, RANDOM, RATING
 
 #: Finding them reads the whole study. Above this many items, a process does that once and keeps the list.
 LARGE = 1000

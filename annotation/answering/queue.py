@@ -3,10 +3,11 @@
 import time
 from collections.abc import Sequence
 
-from annotation.answering.drawing import Pair
 from annotation.answering.sql import Sql
 from annotation.models import Study
-from annotation.vocabulary import ACTIVE, AUDIT, RATING, question_key
+from annotation.task_types import question_key
+from annotation.task_types.base import Pair
+from annotation.vocabulary import ACTIVE, AUDIT
 
 #: Annotators wait while the study is locked, so the queue is written in short steps with rests between.
 AT_ONCE, REST_SECONDS = 50, 0.05
@@ -16,7 +17,7 @@ _WITHDRAW = f"""UPDATE annotation_question SET wanted = taken
 _DROP = """DELETE FROM annotation_question WHERE id IN ({}) AND wanted = 0
     AND NOT EXISTS (SELECT 1 FROM annotation_ticket t WHERE t.question_id = annotation_question.id)"""
 _HELD_OUT = f"""SELECT key FROM annotation_question
-    WHERE study_id = %s AND key IN ({{}}) AND origin = '{AUDIT}' AND repeat = 0 AND task <> '{RATING}'"""
+    WHERE study_id = %s AND key IN ({{}}) AND origin = '{AUDIT}' AND repeat = 0 AND item_b_id IS NOT NULL"""
 _QUEUE = """INSERT INTO annotation_question
     (study_id, task, item_a_id, item_b_id, key, priority, origin, wanted, repeat, taken, feedback) VALUES {}
     ON CONFLICT (study_id, key, origin, repeat)

@@ -8,7 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from annotation.answering.tickets import Card
 from annotation.answering.visit import Desk
 from annotation.plan.settings import Plan
-from annotation.vocabulary import A_WINS, ANSWERED, B_WINS, PROBLEM, RATING, TIE
+from annotation.task_types import TASK_TYPES
+from annotation.task_types.base import BadValue
+from annotation.vocabulary import ANSWERED, PROBLEM
 
 # After this many reports the fault is the question's, and it is no longer dealt in the reporter's place.
 PROBLEMS_BEFORE_GIVING_UP = 3
@@ -85,16 +87,11 @@ def _record(desk: Desk, sent: Sent) -> str:
 def _read_values(plan: Plan, card: Card, values: dict[str, Any]) -> dict[str, float]:
     if set(values) != set(plan.criterion_names):
         raise Rejected(f"values must have exactly these keys: {', '.join(plan.criterion_names)}.")
-    values = {name: values[name] for name in plan.criterion_names}
-    if card.question.task == RATING:
-        if any(isinstance(value, bool) or value not in plan.points for value in values.values()):
-            raise Rejected(f"A rating must be a whole number from {plan.scale[0]} to {plan.scale[1]}.")
-        return values
-    left = A_WINS if card.a_is_left else B_WINS
-    outcomes = {"left": left, "right": A_WINS + B_WINS - left, **({"tie": TIE} if plan.ties else {})}
-    if any(not isinstance(value, str) or value not in outcomes for value in values.values()):
-        raise Rejected(f"A comparison in this study must be one of: {', '.join(outcomes)}.")
-    return {criterion: outcomes[value] for criterion, value in values.items()}
+    task = TASK_TYPES[card.question.task]
+    try:
+        return {name: task.from_page(values[name], plan, card.a_is_left) for name in plan.criterion_names}
+    except BadValue as cause:
+        raise Rejected(str(cause)) from None
 
 
 def _store_values(desk: Desk, card: Card, sent: Sent, values: dict[str, float]) -> None:
@@ -102,7 +99,7 @@ def _store_values(desk: Desk, card: Card, sent: Sent, values: dict[str, float]) 
     # Second thoughts take no measure of how long the question needs.
     if sent.revision and (first := desk.sql.rows(_FIRST_TIMING, card.pk)):
         timing = first[0]
-    a_was_left = None if card.question.task == RATING else card.a_is_left
+    a_was_left = card.a_is_left if TASK_TYPES[card.question.task].compares else None
     common = (
         desk.study,
         card.question.pk,

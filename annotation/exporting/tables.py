@@ -8,13 +8,13 @@ from typing import Any
 from django.db.models import Min, QuerySet
 from django.db.models.functions import Length
 
-from annotation import vocabulary as words
 from annotation.files import items as items_file
 from annotation.files.answers import AnswerRow
 from annotation.files.lines import normal_name
 from annotation.files.writing import Export
 from annotation.models import Answer, Item, Study
 from annotation.study.counting import Purpose, counted_answers
+from annotation.task_types import TASK_TYPES
 
 _OF_ANSWER = ("criterion", "value", "a_was_left", "seconds", "hidden_seconds", "late", "answered_at", "extra")
 _OF_ANNOTATOR = ("code", "name", "participant", "kind", "excluded", "exclusion_reason")
@@ -58,13 +58,12 @@ def _answer_rows(study: Study, cutoff: int, names: bool, share: Callable[[Any], 
         task, origin, who, name, participant, kind, excluded, reason = share(each[8:16])
         a, truth_a, system_a, image_a, stated_a, length_a = share(each[16:22])
         b, truth_b, system_b, image_b, stated_b, length_b = _NO_ITEM if each[22] is None else share(each[22:])
-        rating = int(value) if value.is_integer() else value
         row = AnswerRow(
             annotator=f"{name or participant} ({who})" if names and (name or participant) else who,
             task=task,
             item_a=a,
             item_b=b,
-            answer=rating if task == words.RATING else words.OUTCOME_WORDS[int(value)],
+            answer=TASK_TYPES[task].to_file(value),
             criterion=criterion,
             seconds=seconds,
             origin=origin,

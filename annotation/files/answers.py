@@ -14,6 +14,7 @@ from annotation.files.forms import Form
 from annotation.files.lines import TextList
 from annotation.files.spool import Spool
 from annotation.files.tables import MISSING, Row, Table, read_parts
+from annotation.task_types import TASK_TYPES, TASKS, infer_task
 
 
 class AnswerRow(NamedTuple):
@@ -154,12 +155,6 @@ def _parse(table: Table, facts: Facts) -> tuple[Table, list[Row], list[list[Any]
     return table, answered.rows, [columns[name] for name in AnswerRow._fields]
 
 
-def infer_task(item_b: str, image_a: str, image_b: str) -> str:
-    if not item_b:
-        return words.RATING
-    return words.SAME_IMAGE if image_a and image_a == image_b else words.CROSS_PAIR
-
-
 def _columns(table: Table, by_system: bool) -> Columns:
     """Each field of `AnswerRow`, as far as it can be read without looking at the others."""
     column = table.column
@@ -169,7 +164,7 @@ def _columns(table: Table, by_system: bool) -> Columns:
 
     found: Columns = {
         "annotator": column("annotator", Row.name, required=True),
-        "task": column("task", Row.word, words.TASKS, ""),
+        "task": column("task", Row.word, TASKS, ""),
         "answer": column("answer", Row.text),
         "criterion": column(
             "criterion", lambda row, role: row.name(role, limit=40) or words.DEFAULT_CRITERION
@@ -211,7 +206,7 @@ def _settle(row: Row, columns: Columns, at: int) -> None:
     if item_b.lower() in MISSING and text not in (*_OUTCOMES, "left", "right") and not _is_flag(row):
         item_b = ""
     task = columns["task"][at] or infer_task(item_b, columns["image_a"][at], columns["image_b"][at])
-    if (task == words.RATING) == bool(item_b):
+    if TASK_TYPES[task].compares != bool(item_b):
         raise row.error(f"a {task} answer needs {'one item, but has two' if item_b else 'item_b'}.")
     if item_a == item_b:
         raise row.error(f"{item_a!r} is compared with itself.")

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 
 from annotation import vocabulary as words
-from annotation.files.answers import ROLES, AnswerFile, AnswerRow, infer_task
+from annotation.files.answers import ROLES, AnswerFile, AnswerRow
 from annotation.files.tables import Row
 from annotation.importing.batches import Writer, importing
 from annotation.importing.storing import enrol, store_answers
 from annotation.models import Image, Item, Study
+from annotation.task_types import infer_task
 
 #: An item's id, truth, system, image and length as some row gives them, and the first such row.
 Mentions = dict[tuple[str, float | None, str, str, int | None], Row]

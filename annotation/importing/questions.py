@@ -9,7 +9,6 @@ from django.db import IntegrityError
 
 from annotation import vocabulary as words
 from annotation.answering.drawing import askable_items
-from annotation.files.answers import infer_task
 from annotation.files.lines import normal_name
 from annotation.files.tables import MISSING, Row, Table, read_table
 from annotation.files.writing import Export
@@ -18,6 +17,7 @@ from annotation.models import Item, Question, Study
 from annotation.plan.designs import follow_design
 from annotation.plan.presets import DESIGNED
 from annotation.plan.settings import Plan
+from annotation.task_types import TASK_TYPES, TASKS, infer_task, question_key
 from jobs.errors import UserError
 
 ROLES = ("item_a", "item_b", "task", "answers", "origin", "expected", "feedback")
@@ -89,7 +89,7 @@ def _question(study: Study, row: Row, items: Mapping[str, Item]) -> Question:
         raise row.error(f"{first.code!r} is compared with itself.")
     task = infer_task(second.code, str(first.image_id), str(second.image_id)) if second else words.RATING
     origin = row.word("origin", (words.FIXED, words.AUDIT, *words.CHECKS), words.FIXED)
-    named = row.word("task", words.TASKS, task)
+    named = row.word("task", TASKS, task)
     if (origin, named, task) == (words.GOLD, words.SAME_IMAGE, words.CROSS_PAIR):
         task = named  # a decoy: item_b's caption is shown on item_a's image
     if named != task:
@@ -107,7 +107,7 @@ def _question(study: Study, row: Row, items: Mapping[str, Item]) -> Question:
         item_a=first,
         item_b=second,
         origin=origin,
-        key=words.question_key(task, first.pk, second.pk if second else None),
+        key=question_key(task, first.pk, second.pk if second else None),
         # A check holds no place, so with one place it is always there to be dealt.
         wanted=1 if origin in words.CHECKS else int(wanted or study.plan.answers_per_question),
         expected=_expected(study.plan, row, task, origin),
@@ -130,10 +130,7 @@ def _expected(plan: Plan, row: Row, task: str, origin: str) -> dict[str, list[in
 
 def _right_values(plan: Plan, row: Row, task: str, text: str) -> list[int]:
     """Alternatives, as in "a or tie" and "4 or 5"; for ratings also a range, "3-5"."""
-    outcomes = {
-        word: value for word, value in words.OUTCOME_VALUES.items() if plan.ties or value != words.TIE
-    }
-    allowed = {str(point): point for point in plan.points} if task == words.RATING else outcomes
+    allowed = TASK_TYPES[task].file_values(plan)
     values: list[int] = []
     for part in re.split(r"\s+or\s+|\s*[|/]\s*", text.lower()):
         span = re.fullmatch(r"(-?\d+)\s*(?:-|–|to)\s*(-?\d+)", part)
@@ -142,11 +139,7 @@ def _right_values(plan: Plan, row: Row, task: str, text: str) -> list[int]:
             for end in (span.groups() if span else (part, part))
         ]
         if ends[0] is None or ends[1] is None or ends[0] > ends[1]:
-            examples = (
-                f"a point from {plan.scale[0]} to {plan.scale[1]}"
-                if task == words.RATING
-                else ", ".join(allowed)
-            )
+            examples = TASK_TYPES[task].describe_values(plan)
             raise row.error(f'expected is {text!r}, and must be {examples}; or several, joined by "or".')
         values += range(ends[0], ends[1] + 1)
     return sorted(set(values))
@@ -164,9 +157,7 @@ def export_questions(study: Study) -> Export:
     columns = ("item_a__code", "item_b__code", "task", "wanted", "origin", "feedback", "expected")
 
     def text(task: str, values: list[int]) -> str:
-        return " or ".join(
-            str(value) if task == words.RATING else words.OUTCOME_WORDS[value] for value in values
-        )
+        return " or ".join(str(TASK_TYPES[task].to_file(value)) for value in values)
 
     rows = (
         [*row, *(text(row[2], (expected or {}).get(name, [])) for name in criteria)]

@@ -16,6 +16,7 @@ from annotation.files.tables import Row
 from annotation.importing.batches import PARTS_WHEN_ALONE, Writer
 from annotation.importing.ledger import Ledger
 from annotation.models import Annotator, Answer, Item, Question, Study
+from annotation.task_types import question_key
 
 _QUESTION = ("task", "item_a", "item_b", "origin", "key", "repeat", "wanted")
 _ANSWER = (
@@ -111,7 +112,7 @@ def _plan(
         questions, answers = [], []
         for row, answer in some:
             first, second = items[answer.item_a].pk, items[answer.item_b].pk if answer.item_b else None
-            key = words.question_key(answer.task, first, second)
+            key = question_key(answer.task, first, second)
             value, who = _value(writer.study, row, answer), annotators[answer.annotator]
             slot = (who.pk, key, answer.criterion)
             if twin := ledger.take_twin(slot, answer.answered_at):

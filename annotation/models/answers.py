@@ -7,6 +7,7 @@ from django.utils import timezone
 from annotation import vocabulary as words
 from annotation.models.items import Item
 from annotation.models.studies import Batch, Invitation, Study, StudyRows
+from annotation.task_types import TASKS
 
 
 def _choices(values: tuple[str, ...]) -> list[tuple[str, str]]:
@@ -74,7 +75,7 @@ class Decision(models.Model):
 class Question(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="questions")
     batch = models.ForeignKey(Batch, models.CASCADE, null=True, blank=True)
-    task = models.CharField(max_length=12, choices=_choices(words.TASKS))
+    task = models.CharField(max_length=12, choices=_choices(TASKS))
     item_a = models.ForeignKey(Item, models.RESTRICT, related_name="+")
     item_b = models.ForeignKey(Item, models.RESTRICT, related_name="+", null=True, blank=True)
     origin = models.CharField(max_length=10, choices=_choices(words.ORIGINS))

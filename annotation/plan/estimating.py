@@ -9,7 +9,8 @@ from annotation.answering.drawing import askable_items
 from annotation.models import Question, Study, Ticket
 from annotation.plan.presets import ROTATION
 from annotation.plan.seats import seat_count
-from annotation.vocabulary import ACTIVE, AUDIT, CROSS_PAIR, FIXED, GOLD, OPEN, PRACTICE, RATING, SAME_IMAGE
+from annotation.task_types import TASK_TYPES
+from annotation.vocabulary import ACTIVE, AUDIT, FIXED, GOLD, OPEN, PRACTICE
 
 INSTRUCTION_SECONDS, ANSWERS_AN_ITEM = 90, 5
 
@@ -100,9 +101,7 @@ def estimate(study: Study) -> Estimate | None:
 
 def _possible_questions(study: Study) -> int:
     captions = askable_items(study).values("image").annotate(n=Count("pk")).values_list("n", flat=True)
-    same = sum(math.comb(each, 2) for each in captions)
-    counts = {RATING: study.askable, SAME_IMAGE: same, CROSS_PAIR: math.comb(study.askable, 2) - same}
-    return sum(counts[task] for task in study.plan.tasks)
+    return sum(TASK_TYPES[task].count_questions([*captions]) for task in study.plan.tasks)
 
 
 def quota(study: Study) -> Quota | None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from annotation.vocabulary import SAME_IMAGE, TASKS
+from annotation.vocabulary import FIRST_TASKS, SAME_IMAGE
 
 ROTATION, SYSTEMS, RANK = "ratings_vs_comparisons", "systems", "rank"
 #: These make their own list of questions from the items.
@@ -19,7 +19,7 @@ Choose *Equal* if neither is better. Each question is timed, but there is no tim
 
 PRESETS: dict[str, dict[str, Any]] = {
     ROTATION: {
-        "tasks": TASKS,
+        "tasks": FIRST_TASKS,
         "selection": "fixed",
         "ties": False,
         "audit_share": 0,

@@ -10,7 +10,7 @@ from django.db.models import Exists, F, Max, OuterRef, Q
 
 from annotation.models import Annotator, Question, Ticket
 from annotation.plan.settings import Plan
-from annotation.vocabulary import CHECKS, FIXED, RATING, TASKS
+from annotation.vocabulary import CHECKS, FIRST_TASKS, FIXED, RATING
 
 LANE = 2**19
 # Every three seats are a Latin square, and every six have all the orders.
@@ -18,7 +18,7 @@ _ORDERS = ((0, 1, 2), (1, 2, 0), (2, 0, 1), (2, 1, 0), (0, 2, 1), (1, 0, 2))
 
 
 def lane_start(pool: int, task: str, *, second_caption: bool = False) -> int:
-    return (2 * (len(TASKS) * pool + TASKS.index(task)) + second_caption) * LANE
+    return (2 * (len(FIRST_TASKS) * pool + FIRST_TASKS.index(task)) + second_caption) * LANE
 
 
 def second_caption_ratings(plan: Plan) -> int:
@@ -35,7 +35,9 @@ def lanes(seat: int, plan: Plan) -> list[int]:
     rates_second = second_caption_ratings(plan) > 0 and earlier_raters % 2 == 1
     return [
         lane_start(
-            first_pool + (task + turn) % 3, TASKS[task], second_caption=rates_second and TASKS[task] == RATING
+            first_pool + (task + turn) % 3,
+            FIRST_TASKS[task],
+            second_caption=rates_second and FIRST_TASKS[task] == RATING,
         )
         for task in _ORDERS[seat % len(_ORDERS)]
     ]

@@ -8,7 +8,8 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from annotation.plan.presets import DESIGNED, PRESETS, ROTATION
-from annotation.vocabulary import DEFAULT_CRITERION, TASKS
+from annotation.task_types import TASKS
+from annotation.vocabulary import DEFAULT_CRITERION, FIRST_TASKS
 from jobs.errors import UserError
 
 INSTRUCTIONS = """\
@@ -43,7 +44,7 @@ class Plan(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     preset: Literal["", "ratings_vs_comparisons", "systems", "rank"] = ""
-    tasks: tuple[str, ...] = Field(default=TASKS, min_length=1)
+    tasks: tuple[str, ...] = Field(default=FIRST_TASKS, min_length=1)
     selection: Literal["active", "random", "fixed"] = "active"
     aim: Literal["rank", "best", "scorer"] = "rank"
     best: int = Field(default=10, ge=1)
@@ -125,7 +126,7 @@ class Plan(BaseModel):
             )
         if self.preset in DESIGNED and set(self.tasks) != set(tasks := PRESETS[self.preset]["tasks"]):
             raise ValueError(f"the tasks of the preset {self.preset} are {', '.join(tasks)}")
-        if self.preset == ROTATION and self.questions_per_annotator < len(TASKS):
+        if self.preset == ROTATION and self.questions_per_annotator < len(FIRST_TASKS):
             raise ValueError("questions_per_annotator must allow one question of each task")
         if self.platform == "other" and not self.id_parameter:
             raise ValueError("another platform needs id_parameter, the name in its links of the worker's id")

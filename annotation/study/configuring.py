@@ -11,6 +11,7 @@ from annotation.plan.designs import follow_design
 from annotation.plan.presets import PRESETS, ROTATION
 from annotation.plan.settings import Plan, make_plan
 from annotation.study.creating import checked_title
+from annotation.task_types import COMPARISONS
 from annotation.vocabulary import AUDIT, AUTOMATIC, CHECKS, FIXED, RANDOM, RATING
 from jobs.errors import UserError
 
@@ -87,7 +88,7 @@ def _check_stored(study: Study, old: Plan, new: Plan) -> None:
         raise UserError(
             f"The study has answers, gold or practice for {min(dropped)!r}, so that criterion must stay."
         )
-    if old.ties and not new.ties and checks.exclude(task=RATING).exists():
+    if old.ties and not new.ties and checks.filter(task__in=COMPARISONS).exists():
         raise UserError(
             "Gold or practice comparisons were imported while ties were allowed, so they must stay allowed."
         )

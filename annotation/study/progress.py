@@ -9,7 +9,8 @@ from django.db.models import Count, Max, QuerySet, Sum
 from annotation.models import Annotator, Answer, Study, Ticket
 from annotation.plan.estimating import Quota, quota
 from annotation.study.counting import Purpose, counted_answers
-from annotation.vocabulary import ORIGINS, SIMULATED, TASK_NAMES, TASKS
+from annotation.task_types import TASK_NAMES, TASKS
+from annotation.vocabulary import ORIGINS, SIMULATED
 
 LATEST_ANNOTATORS, LATEST_PROBLEMS = 20, 10
 

@@ -15,6 +15,7 @@ from annotation.answering.joining import find_invitation
 from annotation.answering.phrases import REASONS
 from annotation.models import Study
 from annotation.plan.settings import Plan
+from annotation.task_types import TASK_TYPES
 
 # What a link holds where the platform did not fill in its template: {{%PROLIFIC_PID%}}, ${workerId}, [ID].
 PLACEHOLDER = re.compile(r"[{}\[\]<>%$]")
@@ -39,6 +40,7 @@ def question_page(request: HttpRequest, study: Study, **settings: Any) -> HttpRe
             "instructions": mark_safe(MarkdownIt("js-default").render(instructions)),
             "consent": wording.unless_rewritten(plan.consent),
             "reasons": [(reason, translation.gettext(reason)) for reason in REASONS],
+            "prompt_kinds": {TASK_TYPES[task].prompt for task in plan.tasks},
             "settings": page_settings(plan) | settings,
         }
         return render(request, "annotation/question.html", context)

@@ -7,7 +7,7 @@ from django import forms
 
 from annotation.plan.presets import DESIGNED, RANK, ROTATION, SYSTEMS
 from annotation.plan.settings import Plan
-from annotation.vocabulary import TASK_NAMES
+from annotation.task_types import TASK_NAMES
 
 
 class Lines(forms.CharField):

@@ -13,6 +13,7 @@ from annotation.images import storage
 from annotation.models import Item, Question, Reference, Study
 from annotation.plan.settings import Criterion
 from annotation.study.counting import Purpose, counted_answers
+from annotation.task_types import TASK_TYPES
 from captioning.core.verdicts import Candidate, Prompt, write_prompt
 from captioning.judging.options import IMAGE, LISTED
 
@@ -107,8 +108,8 @@ class Docket:
         planned = {each.name: each for each in self.study.plan.criteria}
         with translation.override("en"):
             asked = prompts(planned.get(case.criterion) or Criterion.model_construct(name=case.criterion))
-        question = asked["rating" if case.task == words.RATING else "comparison"]
-        return write_prompt(candidates, question, one_scene=case.task != words.CROSS_PAIR)
+        question = asked[TASK_TYPES[case.task].prompt]
+        return write_prompt(candidates, question, one_scene=TASK_TYPES[case.task].one_image)
 
 
 def _bare(text: str) -> str:

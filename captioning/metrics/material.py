@@ -8,6 +8,7 @@ import numpy as np
 from annotation import vocabulary as words
 from annotation.models import Item, Reference, Study
 from annotation.study.counting import counted_answers
+from annotation.task_types import TASKS
 from captioning.core.overlap import tokenize
 from captioning.core.validity import NOBODY, Judged
 from captioning.metrics.queueing import HUMAN
@@ -67,12 +68,12 @@ class Material:
         )
         at = {item.pk: number for number, item in enumerate(self.items)}
         rows = [
-            (words.TASKS.index(task), at[a], at[b or a], value, NOBODY if kind == words.UNATTRIBUTED else who)
+            (TASKS.index(task), at[a], at[b or a], value, NOBODY if kind == words.UNATTRIBUTED else who)
             for task, a, b, value, who, kind in counted.order_by("pk").values_list(*columns)
         ]
         table = np.array(rows, float).reshape(-1, 5).T
         everything = Judged(table[1:3].astype(int), table[3], table[4].astype(int))
-        found = {task: everything.where(table[0] == number) for number, task in enumerate(words.TASKS)}
+        found = {task: everything.where(table[0] == number) for number, task in enumerate(TASKS)}
         rated = found[words.RATING]
         found[words.RATING] = Judged(rated.items[:1], rated.values, rated.annotators)
-        return found | {"pairs": everything.where(table[0] != words.TASKS.index(words.RATING))}
+        return found | {"pairs": everything.where(table[0] != TASKS.index(words.RATING))}

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from django.urls import reverse
 
-from annotation import vocabulary as words
 from annotation.files.writing import lines
 from annotation.models import Study
+from annotation.task_types import TASKS
 from captioning.extra import require
 from captioning.metrics.stored import FORMAT
 from jobs.errors import UserError
@@ -48,7 +48,7 @@ def run_metrics(run: Run, study_id: int, criterion: str, pac: str) -> str:
         "items_revision": study.items_revision,
         "items": len(material.items),
         "references": sum(map(len, material.corpus)),
-        "answers": {task: len(answers[task]) for task in words.TASKS},
+        "answers": {task: len(answers[task]) for task in TASKS},
         "metrics": rows,
         "systems": list(figures.by_system(found.metrics, material, answers)),
         "notes": [*found.notes, *figures.cautions(found.metrics, answers)],

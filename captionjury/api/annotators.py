@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from annotation.vocabulary import TASKS
+from annotation.task_types import TASKS
 from captionjury.api.schema import TOO_MANY, error_replies, json_body
 
 Shape = dict[str, Any]

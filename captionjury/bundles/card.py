@@ -9,6 +9,7 @@ from django.template.loader import render_to_string
 
 from analysis.report.methods import in_author_year_form
 from annotation import vocabulary as words
+from annotation.task_types import TASK_NAMES, TASKS
 from captionjury.bundles.records import FORMAT
 from captionjury.bundles.snapshot import Snapshot
 
@@ -51,8 +52,8 @@ def data_card(snapshot: Snapshot, figures: dict[str, dict[str, Any]], stems: dic
             (label, people[kind], by_kind[kind]) for kind, label in _SOURCES.items() if by_kind[kind]
         ],
         "tasks": [
-            (words.TASK_NAMES[task], origin, by_task[task, origin])
-            for task in words.TASKS
+            (TASK_NAMES[task], origin, by_task[task, origin])
+            for task in TASKS
             for origin in words.ORIGINS
             if by_task[task, origin]
         ],

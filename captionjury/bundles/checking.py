@@ -2,8 +2,9 @@
 
 from collections.abc import Container, Hashable, Iterable
 
-from annotation import vocabulary as words
 from annotation.plan.settings import Plan
+from annotation.task_types import TASK_TYPES
+from annotation.task_types.base import BadValue
 from captionjury.bundles.records import Tables, table_path
 from jobs.errors import UserError
 
@@ -30,18 +31,19 @@ def check_tables(tables: Tables, plan: Plan) -> None:
     _distinct("answers", ((each.annotator, each.question, each.criterion) for each in tables.answers))
 
     for row, question in enumerate(tables.questions, 1):
-        if (question.task == words.RATING) != (question.item_b is None) or question.item_a == question.item_b:
+        if (
+            TASK_TYPES[question.task].compares == (question.item_b is None)
+            or question.item_a == question.item_b
+        ):
             raise _error("questions", row, "a rating has one item, and a comparison two different ones")
     for row, ticket in enumerate(tables.tickets, 1):
         if ticket.left_item not in (questions[ticket.question].item_a, questions[ticket.question].item_b):
             raise _error("tickets", row, "the left item is not one of the question's")
-    low, high = plan.scale
     for row, answer in enumerate(tables.answers, 1):
-        if questions[answer.question].task != words.RATING:
-            if answer.value not in words.OUTCOME_WORDS:
-                raise _error("answers", row, "a comparison's value is 1, 0 or -1")
-        elif not low <= answer.value <= high:
-            raise _error("answers", row, f"the rating {answer.value:g} is outside the scale {low}-{high}")
+        try:
+            TASK_TYPES[questions[answer.question].task].check_stored(answer.value, plan)
+        except BadValue as cause:
+            raise _error("answers", row, str(cause)) from None
 
 
 def _error(table: str, row: int, cause: str) -> UserError:

@@ -9,6 +9,7 @@ from django.db.models import Model
 from annotation import vocabulary as words
 from annotation.importing.batches import ROWS_PER_TRANSACTION
 from annotation.models import Annotator, Answer, Batch, Image, Item, Question, Reference, Study, Ticket
+from annotation.task_types import question_key
 from captionjury.bundles.records import Tables
 
 M = TypeVar("M", bound=Model)
@@ -81,7 +82,7 @@ class Rebuilder:
                 batch=self.batches[each.designed],
                 item_a=first,
                 item_b=second,
-                key=words.question_key(each.task, first.pk, second.pk if second else None),
+                key=question_key(each.task, first.pk, second.pk if second else None),
                 taken=held[each.id],
                 **each.model_dump(exclude={"id", "item_a", "item_b", "designed"}),
             )

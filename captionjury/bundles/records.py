@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, get_args, get_type_hints
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from annotation import vocabulary as words
+from annotation.task_types import TASKS
 
 #: Raise it when a release writes what an older one would misread.
 FORMAT = 1
@@ -74,7 +75,7 @@ class AnnotatorRecord(Record):
 
 class QuestionRecord(Record):
     id: Count
-    task: str = _one_of(words.TASKS)
+    task: str = _one_of(TASKS)
     item_a: ItemId
     item_b: ItemId | None = None
     origin: str = _one_of(words.ORIGINS)

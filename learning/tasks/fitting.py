@@ -13,7 +13,7 @@ from django.db.models.functions import Coalesce
 from analysis.scores import Scores, publish_scores
 from annotation.models import Answer, Question, Study
 from annotation.study.counting import Purpose, counted_answers
-from annotation.vocabulary import TASKS
+from annotation.task_types import TASKS
 from learning import vectors
 from learning.core.answers import Answers, Questions
 from learning.core.evaluation import held_out_accuracy

@@ -7,7 +7,8 @@ import numpy as np
 from annotation.answering.dealing import HAND_SIZE
 from annotation.answering.queue import replace_active_questions
 from annotation.models import Question, Study, Ticket
-from annotation.vocabulary import ACTIVE, AUDIT, RATING, TASKS
+from annotation.task_types import COMPARISONS, TASKS
+from annotation.vocabulary import ACTIVE, AUDIT
 from jobs.running import Run
 from learning.core.information import Aim
 from learning.core.selection import Pool, select_questions
@@ -46,7 +47,7 @@ def _select(study: Study, material: Material, result: Fitted) -> int:
     broken = Ticket.objects.filter(study=study, state=Ticket.State.PROBLEM, holds_place=True).values(
         "question"
     )
-    held_out = questions.filter(origin=AUDIT).exclude(task=RATING)
+    held_out = questions.filter(origin=AUDIT, task__in=COMPARISONS)
     pool = Pool(
         images=material.images,
         seconds=seconds_by_task(study),

@@ -3,7 +3,8 @@
 import { keyOf, say } from "./dom.js";
 import { picturesOf } from "./pictures.js";
 import { Stopwatch } from "./stopwatch.js";
-import { drawChoices, drawInterlude, drawQuestion, optionsFor } from "./view.js";
+import { TASKS } from "./tasks/index.js";
+import { drawChoices, drawInterlude, drawQuestion } from "./view.js";
 
 // The next question appears at once, so the second half of a double click would land on it.
 export const DEAF_MS = 300;
@@ -76,7 +77,7 @@ export class Asking {
 
   press(event) {
     if (!this.question) return;
-    const options = optionsFor(this.question.task, this.settings);
+    const options = TASKS[this.question.task].options(this.settings);
     const option = options[0].keys.length
       ? options.find(({ keys }) => keys.includes(keyOf(event)))
       : this.#type(keyOf(event), options);

@@ -1,13 +1,14 @@
 // Loads and decodes questions' images ahead of time.
 
 import { say } from "./dom.js";
+import { TASKS } from "./tasks/index.js";
 
 const loading = new Map();
 
 // Resolves to the question's decoded images, one for each that it shows.
 export function picturesOf(question) {
   if (!loading.has(question.ticket)) {
-    const sides = question.task === "same_image" ? question.sides.slice(0, 1) : question.sides;
+    const sides = TASKS[question.task].pictured(question.sides);
     const all = Promise.all(sides.map(({ image }) => decoded(image)));
     all.catch(() => loading.delete(question.ticket));
     loading.set(question.ticket, all);

@@ -2,7 +2,7 @@
 
 import { DEAF_MS } from "./asking.js";
 import { $, element, say } from "./dom.js";
-import { optionsFor } from "./view.js";
+import { TASKS } from "./tasks/index.js";
 
 export class Feedback {
   showing = false;
@@ -13,7 +13,7 @@ export class Feedback {
   }
 
   show({ task, criteria, practice: { expected, feedback } }, values) {
-    const options = optionsFor(task, this.settings);
+    const options = TASKS[task].options(this.settings);
     const label = (value) => options.find((each) => each.value === value)?.label ?? value;
     const missed = criteria.filter((name) => Object.hasOwn(expected, name) && !expected[name].includes(values[name]));
     const lines = missed.map((name) => {

@@ -1,39 +1,27 @@
 // Draws the question page. Captions and labels only ever enter it as text.
 
 import { $, element, say } from "./dom.js";
+import { TASKS } from "./tasks/index.js";
 
 const MOST_BUTTONS = 11;
 const MOST_ROOMY_CRITERIA = 2;
 // Beyond this many characters, captions take some of the images' room.
 const LONG_TEXT = 280;
 
-// What can be answered, each with its keys.
-export function optionsFor(task, { points, ties }) {
-  if (task !== "rating") {
-    return [
-      { value: "left", label: say("left"), hint: "←", keys: ["arrowleft", "a", "1"] },
-      ties && { value: "tie", label: say("tie"), hint: "↓", keys: ["arrowdown", "t", "="] },
-      { value: "right", label: say("right"), hint: "→", keys: ["arrowright", "b", "2"] },
-    ].filter(Boolean);
-  }
-  const oneKey = points.every(([value]) => String(value).length === 1);
-  return points.map(([value, note]) => ({ value, label: String(value), note, keys: oneKey ? [String(value)] : [] }));
-}
-
 export function drawQuestion(question, pictures, settings, choose) {
-  const compared = question.task !== "rating";
+  const task = TASKS[question.task];
   const long = question.sides.some(({ caption, context = "" }) => caption.length + context.length > LONG_TEXT);
   $("stage").className = `stage ${question.task}${long ? " long" : ""}`;
   $("stage").replaceChildren(
     ...pictures.map((image, at) => pictureBox(image, pictures.length > 1 ? "AB"[at] : "")),
-    ...question.sides.map((side, at) => captionBox(side, compared ? "AB"[at] : "")),
+    ...question.sides.map((side, at) => captionBox(side, task.lettered ? "AB"[at] : "")),
   );
   $("practice").hidden = !question.practice;
 
-  const options = optionsFor(question.task, settings);
+  const options = task.options(settings);
   const hadFocus = $("choices").contains(document.activeElement);
   const rows = question.criteria.map((criterion) => {
-    const prompt = settings.prompts[criterion][compared ? "comparison" : "rating"];
+    const prompt = settings.prompts[criterion][task.prompt];
     const pick = (value, event) => choose(criterion, value, event);
     const controls = options.length > MOST_BUTTONS ? slider(options, prompt, pick) : options.map((each) => button(each, pick));
     const row = element("div", { role: "group", ariaLabel: prompt, tabIndex: -1 }, element("p", { dir: "auto" }, prompt));

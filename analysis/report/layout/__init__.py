@@ -8,7 +8,7 @@ from analysis.report.layout.judges import judges_section
 from analysis.report.layout.quality import quality_section
 from analysis.report.layout.systems import systems_section
 from analysis.report.prose import listed, plural, sentence
-from annotation.vocabulary import TASK_NAMES
+from annotation.task_types import TASK_NAMES
 
 
 def sections(report: Report) -> list[Section]:

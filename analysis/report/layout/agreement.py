@@ -17,7 +17,8 @@ from analysis.report.document import (
 from analysis.report.evidence import NOT_PEOPLE
 from analysis.report.prose import plural
 from analysis.stats.estimates import Estimate
-from annotation.vocabulary import RATING, TASK_NAMES
+from annotation.task_types import TASK_NAMES
+from annotation.vocabulary import RATING
 
 _POOLED_RATINGS = {
     "krippendorff_alpha": "Krippendorff's α, ordinal",

@@ -20,7 +20,7 @@ from analysis.report.document import (
 from analysis.report.like_for_like import LikeForLike
 from analysis.report.prose import sentence
 from analysis.stats.estimates import Estimate
-from annotation.vocabulary import TASK_NAMES
+from annotation.task_types import TASK_NAMES
 
 _CHECKS = {
     "first_blocks": ("Seconds saved, in first blocks alone", "seconds_saved"),

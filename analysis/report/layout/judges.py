@@ -13,7 +13,7 @@ from analysis.report.document import (
     sample_size,
 )
 from analysis.report.prose import plural
-from annotation.vocabulary import TASK_NAMES
+from annotation.task_types import TASK_NAMES
 
 _NAMES = {
     "observed_agreement": "Same answer",

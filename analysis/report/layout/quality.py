@@ -4,7 +4,7 @@ from analysis.report.assembly import Report
 from analysis.report.document import Block, Cell, Paragraph, Section, Table, count, estimate_table, number
 from analysis.report.prose import plural
 from analysis.stats import screening
-from annotation.vocabulary import TASK_NAMES
+from annotation.task_types import TASK_NAMES
 
 _CHECKS = {
     "left_share": "preferences for the left side (0.5 if unbiased)",

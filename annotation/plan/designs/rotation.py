@@ -5,9 +5,9 @@ import random
 from annotation.models import Item, Question
 from annotation.plan.designs.stock import Stock, same_words
 from annotation.plan.seats import lane_start, second_caption_ratings
-from annotation.vocabulary import CHECKS, CROSS_PAIR, FIXED, RATING, SAME_IMAGE, TASKS
+from annotation.vocabulary import CHECKS, CROSS_PAIR, FIRST_TASKS, FIXED, RATING, SAME_IMAGE
 
-_POOLS = len(TASKS)
+_POOLS = len(FIRST_TASKS)
 
 
 def add_rotation(stock: Stock, rng: random.Random) -> None:

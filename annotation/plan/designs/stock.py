@@ -4,7 +4,8 @@ from typing import Any
 from annotation.answering.drawing import askable_items
 from annotation.importing.batches import Writer
 from annotation.models import Item, Question
-from annotation.vocabulary import CHECKS, FIXED, question_key
+from annotation.task_types import question_key
+from annotation.vocabulary import CHECKS, FIXED
 
 
 class Stock:

@@ -1,0 +1,15 @@
+// Compare two items, each with its own image.
+
+import { say } from "../dom.js";
+
+export default {
+  prompt: "comparison",
+  lettered: true,
+  pictured: (sides) => sides,
+  options: ({ ties }) =>
+    [
+      { value: "left", label: say("left"), hint: "←", keys: ["arrowleft", "a", "1"] },
+      ties && { value: "tie", label: say("tie"), hint: "↓", keys: ["arrowdown", "t", "="] },
+      { value: "right", label: say("right"), hint: "→", keys: ["arrowright", "b", "2"] },
+    ].filter(Boolean),
+};

@@ -1,0 +1,11 @@
+// Rate one item on the study's scale.
+
+export default {
+  prompt: "rating",
+  lettered: false,
+  pictured: (sides) => sides,
+  options({ points }) {
+    const oneKey = points.every(([value]) => String(value).length === 1);
+    return points.map(([value, note]) => ({ value, label: String(value), note, keys: oneKey ? [String(value)] : [] }));
+  },
+};
