@@ -1,1 +1,8 @@
-"""One request of an annotator: join, or record answers and deal more questions."""
+"""One request of an annotator, in the order that it runs:
+
+visit       lock the study, and read the annotator's counts and open tickets
+recording   store the answers that came
+dealing     give tickets until the annotator holds enough
+choosing    pick each ticket's question: one that is `waiting`, or else a new one from `drawing`
+presenting  write the reply
+"""

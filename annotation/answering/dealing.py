@@ -2,26 +2,24 @@
 
 import random
 from dataclasses import dataclass
-from functools import lru_cache
 
-from django.db.models import Count, Sum
-
+from annotation import models
 from annotation.answering.choosing import Chooser
-from annotation.answering.tickets import Asked, Card
-from annotation.answering.visit import Desk
-from annotation.answering.waiting import between, count_waiting
-from annotation.models import Question, Study, Ticket
+from annotation.answering.limits import allowance, tickets_to_come
+from annotation.answering.tickets import Question, Ticket
+from annotation.answering.visit import Visit
 from annotation.models.answers import new_ticket_code
-from annotation.plan import seats
-from annotation.plan.presets import ROTATION
-from annotation.study import places
-from annotation.vocabulary import AUDIT, EXPIRED, FIXED, GOLD, OPEN, PRACTICE
+from annotation.vocabulary import AUDIT, EXPIRED, FIXED, OPEN
 
 # One on screen and the rest loaded behind it. More would make active questions stale before they are seen.
-HAND_SIZE = 4
-# The progress bar counts this many of a list's questions one by one, and estimates beyond that.
-_COUNTED = 60
+TICKETS_AT_ONCE = 4
 
+_RENEW = "UPDATE annotation_ticket SET expires_at = %s WHERE annotator_id = %s AND state = %s"
+# Few enough that one request never does much of others' housekeeping.
+_OVERDUE = """SELECT t.id, q.id, q.origin
+    FROM annotation_ticket t LEFT JOIN annotation_question q ON q.id = t.question_id
+    WHERE t.study_id = %s AND t.state = %s AND t.expires_at < %s LIMIT 50"""
+_FREE_PLACE = "UPDATE annotation_ticket SET holds_place = FALSE WHERE id = %s AND holds_place"
 # Someone back from a long break gets their old ticket again, with the sides they may already have seen.
 _GIVE = """INSERT INTO annotation_ticket (code, study_id, question_id, annotator_id, key, left_item_id,
     block, position, state, dealt_at, expires_at, holds_place, problem)
@@ -29,131 +27,93 @@ _GIVE = """INSERT INTO annotation_ticket (code, study_id, question_id, annotator
     ON CONFLICT (annotator_id, question_id) DO UPDATE SET block = excluded.block, position = excluded.position,
     state = excluded.state, dealt_at = excluded.dealt_at, expires_at = excluded.expires_at, holds_place = TRUE
     RETURNING id, code, left_item_id"""
+_FINISH = "UPDATE annotation_annotator SET finished_at = %s WHERE id = %s"
 
 
 @dataclass(frozen=True)
-class Hand:
+class Deal:
     state: str
-    tickets: list[Card]
+    tickets: list[Ticket]
     answered: int
+    #: How many the annotator can expect to have answered by the end.
     of: int
 
 
-def deal(desk: Desk) -> Hand:
-    plan, answered = desk.plan, desk.answered
+def deal(visit: Visit) -> Deal:
+    """Give the annotator tickets, or say why there are none: the study is paused, waiting or done for them."""
+    plan, annotator = visit.plan, visit.annotator
+    answered, full_run = annotator.answered, plan.questions_per_annotator + annotator.practised
     # Someone who has had their completion code has been paid for no more.
-    if desk.state == Study.State.CLOSED or desk.excluded or (desk.finished and plan.pays_by_code):
-        return _done(desk)
+    has_had_code = annotator.finished and plan.pays_by_code
+    if visit.study.state == models.Study.State.CLOSED or annotator.excluded or has_had_code:
+        return _finish(visit)
 
     # The annotator is evidently still here, so their open tickets stay theirs.
-    if any(card.ageing for card in desk.hand):
-        desk.sql.run(
-            "UPDATE annotation_ticket SET expires_at = %s WHERE annotator_id = %s AND state = %s",
-            desk.lease_end,
-            desk.annotator,
-            OPEN,
-        )
-    if desk.state == Study.State.PAUSED:
-        return Hand("paused", [], answered, max(plan.questions_per_annotator + desk.practised, answered))
+    if any(ticket.lease_half_gone for ticket in visit.open_tickets):
+        visit.sql.run(_RENEW, visit.lease_end, annotator.pk, OPEN)
+    if visit.study.state == models.Study.State.PAUSED:
+        return Deal("paused", [], answered, max(full_run, answered))
 
-    if desk.any_overdue:
-        places.expire_leases(desk)
-    previous = desk.last_card()
-    while len(desk.hand) < HAND_SIZE and _allowance(desk) > 0:
-        chooser = Chooser(desk, previous)
+    if visit.any_lease_overdue:
+        _expire_leases(visit)
+    _top_up(visit)
+    if tickets := visit.open_tickets:
+        to_come = tickets_to_come(visit) if len(tickets) == TICKETS_AT_ONCE else 0
+        return Deal("open", tickets, answered, answered + len(tickets) + to_come)
+    if answered < full_run and _is_worth_waiting(visit):
+        return Deal("waiting", [], answered, full_run)
+    return _finish(visit)
+
+
+def _expire_leases(visit: Visit) -> None:
+    for ticket_id, question_id, origin in visit.sql.rows(_OVERDUE, visit.study.pk, OPEN, visit.now):
+        if visit.sql.run(_FREE_PLACE, ticket_id):
+            visit.count_place(question_id, origin, -1)
+        visit.sql.run("UPDATE annotation_ticket SET state = %s WHERE id = %s", EXPIRED, ticket_id)
+
+
+def _top_up(visit: Visit) -> None:
+    previous = visit.last_ticket()
+    while len(visit.open_tickets) < TICKETS_AT_ONCE and allowance(visit) > 0:
+        chooser = Chooser(visit, previous)
         if (question := chooser.choose()) is None:
-            break
-        previous = _give(desk, chooser, question)
-        desk.hand.append(previous)
-
-    if desk.hand:
-        to_come = _to_come(desk) if len(desk.hand) == HAND_SIZE else 0
-        return Hand("open", desk.hand, answered, answered + len(desk.hand) + to_come)
-    # A paid worker who has done their share is not kept waiting for someone else's lease to run out.
-    may_wait = not (plan.pays_by_code and answered) and desk.seat is None
-    if (
-        may_wait
-        and answered - desk.practised < plan.questions_per_annotator
-        and (_not_ready(desk) or _may_come_free(desk))
-    ):
-        return Hand("waiting", [], answered, plan.questions_per_annotator + desk.practised)
-    return _done(desk)
+            return
+        previous = _give_ticket(visit, question, chooser.block, chooser.position)
+        visit.open_tickets.append(previous)
 
 
-def _done(desk: Desk) -> Hand:
-    for card in desk.hand:
-        desk.settle(card, EXPIRED, holds_place=False)
-    if desk.answered and not desk.finished:
-        desk.sql.run(
-            "UPDATE annotation_annotator SET finished_at = %s WHERE id = %s", desk.now, desk.annotator
-        )
-    return Hand("done", [], desk.answered, desk.answered)
-
-
-def _allowance(desk: Desk) -> int:
-    """How many more tickets the annotator's limit and the budget allow. Practice counts towards neither."""
-    plan, held = desk.plan, sum(card.question.origin != PRACTICE for card in desk.hand)
-    # A seat's run has a length of its own.
-    own = (
-        seats.LANE
-        if plan.preset == ROTATION
-        else plan.questions_per_annotator - (desk.answered - desk.practised) - held
+def _give_ticket(visit: Visit, question: Question, block: int, position: int) -> Ticket:
+    ids, left = (visit.study.pk, question.pk, visit.annotator.pk), random.choice(question.items).pk
+    [(pk, code, left)] = visit.sql.rows(
+        _GIVE, new_ticket_code(), *ids, question.key, left, block, position, OPEN, visit.now, visit.lease_end
     )
-    return own if plan.budget is None else min(own, plan.budget - desk.taken)
+    visit.count_place(question.pk, question.origin, 1)
+    return Ticket(question, pk, code, block, position, left, OPEN, holds_place=True)
 
 
-def _give(desk: Desk, chooser: Chooser, question: Asked) -> Card:
-    left, place = random.choice(question.sides).item, (chooser.block, chooser.position)
-    ticket = (new_ticket_code(), desk.study, question.pk, desk.annotator, question.key, left)
-    [(pk, code, left)] = desk.sql.rows(_GIVE, *ticket, *place, OPEN, desk.now, desk.lease_end)
-    desk.count_place(question.pk, question.origin, 1)
-    return Card(question, pk, code, *place, left, OPEN, holds_place=True)
-
-
-def _to_come(desk: Desk) -> int:
-    """How many more tickets this annotator can expect, for the progress bar."""
-    allowed, plan = max(_allowance(desk), 0), desk.plan
-    practice = count_waiting(desk, PRACTICE, _COUNTED) if desk.hand[-1].question.origin == PRACTICE else 0
-    if not allowed or plan.selection != FIXED:
-        return practice + allowed
-    questions, wanted, gold = _listed(desk.study, desk.items_revision, desk.settings)
-    if desk.seat is not None:
-        real = sum(
-            len(between(desk, FIXED, start, start + seats.LANE, seats.LANE))
-            for start in seats.lanes(desk.seat, plan)
-        )
-    elif (real := count_waiting(desk, FIXED, _COUNTED)) == _COUNTED:
-        real = max(real, min(questions - desk.answered - HAND_SIZE, wanted - desk.taken))
+def _is_worth_waiting(visit: Visit) -> bool:
+    """Say whether questions may yet come: from an import, or when someone else's lease runs out."""
+    # A paid worker who has done their share is not kept waiting, and a seat's questions are its own.
+    if (visit.plan.pays_by_code and visit.annotator.answered) or visit.annotator.seat is not None:
+        return False
+    if visit.plan.selection == FIXED:
+        awaits_import = awaits_question_list(models.Study.objects.get(pk=visit.study.pk))
     else:
-        real += count_waiting(desk, AUDIT, _COUNTED)
-    return practice + min(allowed, real + min(gold, int(real * plan.gold_share / (1 - plan.gold_share))))
+        awaits_import = not visit.study.askable
+    met = models.Ticket.objects.filter(annotator=visit.annotator.pk).exclude(state=EXPIRED).values("key")
+    held_by_others = models.Ticket.objects.filter(study=visit.study.pk, state=OPEN).exclude(key__in=met)
+    return awaits_import or held_by_others.exists()
 
 
-@lru_cache(maxsize=64)
-def _listed(study: int, _items_revision: int, _settings: str) -> tuple[int, int, int]:
-    """The questions on the study's list, the answers that they want, and its gold questions."""
-    asked = Question.objects.filter(study=study, repeat=0, wanted__gt=0)
-    totals = asked.filter(origin__in=(FIXED, AUDIT)).aggregate(
-        questions=Count("pk"), wanted=Sum("wanted", default=0)
-    )
-    return totals["questions"], totals["wanted"], asked.filter(origin=GOLD).count()
-
-
-def awaits_question_list(study: Study) -> bool:
-    listed = Question.objects.of(study).filter(repeat=0, origin__in=(FIXED, AUDIT))
+def awaits_question_list(study: models.Study) -> bool:
+    listed = models.Question.objects.of(study).filter(repeat=0, origin__in=(FIXED, AUDIT))
     return study.plan.selection == FIXED and not listed.exists()
 
 
-def _not_ready(desk: Desk) -> bool:
-    """Whether the researcher has yet to import anything to ask."""
-    return (
-        awaits_question_list(Study.objects.get(pk=desk.study))
-        if desk.plan.selection == FIXED
-        else not desk.askable
-    )
-
-
-def _may_come_free(desk: Desk) -> bool:
-    """Whether someone else holds a place that this annotator could take if its lease ran out."""
-    met = Ticket.objects.filter(annotator=desk.annotator).exclude(state=EXPIRED).values("key")
-    return Ticket.objects.filter(study=desk.study, state=OPEN).exclude(key__in=met).exists()
+def _finish(visit: Visit) -> Deal:
+    annotator = visit.annotator
+    for ticket in visit.open_tickets:
+        visit.close_ticket(ticket, EXPIRED, holds_place=False)
+    if annotator.answered and not annotator.finished:
+        visit.sql.run(_FINISH, visit.now, annotator.pk)
+    return Deal("done", [], annotator.answered, annotator.answered)

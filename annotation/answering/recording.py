@@ -1,14 +1,13 @@
 """Store what an annotator sent. A resend is harmless, and one bad answer spoils no other."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from annotation.answering.tickets import Card
-from annotation.answering.visit import Desk
+from annotation.answering.tickets import Ticket
+from annotation.answering.visit import Visit
 from annotation.plan.settings import Plan
-from annotation.task_types import TASK_TYPES
 from annotation.task_types.base import BadValue
 from annotation.vocabulary import ANSWERED, PROBLEM
 
@@ -39,27 +38,42 @@ class Sent(BaseModel):
     hidden_ms: Milliseconds | None = None
 
 
+class Timing(NamedTuple):
+    seconds: float | None
+    hidden_seconds: float | None
+    late: bool
+
+
+@dataclass(frozen=True)
+class Rejection:
+    ticket: str | None
+    reason: str
+
+
 @dataclass
 class Receipt:
     saved: list[str] = field(default_factory=list)
-    rejected: list[dict[str, str | None]] = field(default_factory=list)
+    rejected: list[Rejection] = field(default_factory=list)
 
 
 class Rejected(Exception):
     pass
 
 
-def record_answers(desk: Desk, entries: list[Any]) -> Receipt:
-    """The receipt may be sent only once the desk has closed."""
+def record_answers(visit: Visit, entries: list[Any]) -> Receipt:
+    """Store the answers. Send the receipt only after the visit's transaction commits."""
     receipt = Receipt()
     for entry in entries:
         try:
-            receipt.saved.append(_record(desk, _parse(entry)))
-        except Rejected as reason:
-            code = entry.get("ticket") if isinstance(entry, dict) else None
-            code = code if isinstance(code, str) and code.isprintable() else None
-            receipt.rejected.append({"ticket": code, "reason": str(reason)})
+            receipt.saved.append(_record(visit, _parse(entry)))
+        except (Rejected, BadValue) as reason:
+            receipt.rejected.append(Rejection(_printable_code(entry), str(reason)))
     return receipt
+
+
+def _printable_code(entry: Any) -> str | None:
+    code = entry.get("ticket") if isinstance(entry, dict) else None
+    return code if isinstance(code, str) and code.isprintable() else None
 
 
 def _parse(entry: Any) -> Sent:
@@ -72,53 +86,57 @@ def _parse(entry: Any) -> Sent:
         raise Rejected(f"{problem['loc'][0]}: {problem['msg']}.") from None
 
 
-def _record(desk: Desk, sent: Sent) -> str:
-    if (card := desk.card(sent.ticket)) is None:
+def _record(visit: Visit, sent: Sent) -> str:
+    if (ticket := visit.find_ticket(sent.ticket)) is None:
         raise Rejected("This ticket was not dealt to you.")
     if sent.values is not None:
-        _store_values(desk, card, sent, _read_values(desk.plan, card, sent.values))
+        _store_values(visit, ticket, sent, _read_values(visit.plan, ticket, sent.values))
     elif sent.problem:
-        _store_problem(desk, card, sent.problem)
+        _store_problem(visit, ticket, sent.problem)
     else:
         raise Rejected("An answer needs either values or a problem.")
-    return card.code
+    return ticket.code
 
 
-def _read_values(plan: Plan, card: Card, values: dict[str, Any]) -> dict[str, float]:
+def _read_values(plan: Plan, ticket: Ticket, values: dict[str, Any]) -> dict[str, float]:
     if set(values) != set(plan.criterion_names):
         raise Rejected(f"values must have exactly these keys: {', '.join(plan.criterion_names)}.")
-    task = TASK_TYPES[card.question.task]
-    try:
-        return {name: task.from_page(values[name], plan, card.a_is_left) for name in plan.criterion_names}
-    except BadValue as cause:
-        raise Rejected(str(cause)) from None
+    task = ticket.question.task_type
+    return {name: task.from_page(values[name], plan, ticket.a_is_left) for name in plan.criterion_names}
 
 
-def _store_values(desk: Desk, card: Card, sent: Sent, values: dict[str, float]) -> None:
-    timing = (*(None if each is None else each / 1000 for each in (sent.ms, sent.hidden_ms)), bool(card.late))
-    # Second thoughts take no measure of how long the question needs.
-    if sent.revision and (first := desk.sql.rows(_FIRST_TIMING, card.pk)):
-        timing = first[0]
-    a_was_left = card.a_is_left if TASK_TYPES[card.question.task].compares else None
-    common = (
-        desk.study,
-        card.question.pk,
-        desk.annotator,
-        card.pk,
+def _store_values(visit: Visit, ticket: Ticket, sent: Sent, values: dict[str, float]) -> None:
+    ids = (visit.study.pk, ticket.question.pk, visit.annotator.pk, ticket.pk)
+    a_was_left = ticket.a_is_left if ticket.question.task_type.compares else None
+    row = (
+        *ids,
         sent.revision,
         a_was_left,
-        desk.now,
-        desk.revision + 1,
-        *timing,
+        visit.now,
+        visit.study.revision + 1,
+        *_timing(visit, ticket, sent),
     )
-    if sum(desk.sql.run(_STORE, *common, criterion, value) for criterion, value in values.items()):
-        desk.revision += 1
-        desk.settle(card, ANSWERED, holds_place=True)
+    stored = [visit.sql.run(_STORE, *row, criterion, value) for criterion, value in values.items()]
+    if any(stored):
+        visit.study.revision += 1
+        visit.close_ticket(ticket, ANSWERED, holds_place=True)
 
 
-def _store_problem(desk: Desk, card: Card, text: str) -> None:
+def _timing(visit: Visit, ticket: Ticket, sent: Sent) -> Timing:
+    # Changing an answer says nothing of how long the question needs, so the first timing stays.
+    if sent.revision and (first := visit.sql.rows(_FIRST_TIMING, ticket.pk)):
+        return Timing(*first[0])
+    return Timing(_seconds(sent.ms), _seconds(sent.hidden_ms), bool(ticket.late))
+
+
+def _seconds(milliseconds: float | None) -> float | None:
+    return None if milliseconds is None else milliseconds / 1000
+
+
+def _store_problem(visit: Visit, ticket: Ticket, text: str) -> None:
     text = "".join(letter if letter.isprintable() else " " for letter in text[:2000])
-    desk.sql.run("UPDATE annotation_ticket SET problem = %s WHERE id = %s", text, card.pk)
-    if card.state not in (ANSWERED, PROBLEM):
-        earlier = desk.sql.value(_REPORTS, card.question.pk, PROBLEM)
-        desk.settle(card, PROBLEM, holds_place=card.holds_place and earlier + 1 >= PROBLEMS_BEFORE_GIVING_UP)
+    visit.sql.run("UPDATE annotation_ticket SET problem = %s WHERE id = %s", text, ticket.pk)
+    if ticket.state not in (ANSWERED, PROBLEM):
+        reports = 1 + visit.sql.value(_REPORTS, ticket.question.pk, PROBLEM)
+        gives_up = reports >= PROBLEMS_BEFORE_GIVING_UP
+        visit.close_ticket(ticket, PROBLEM, holds_place=ticket.holds_place and gives_up)

@@ -42,18 +42,18 @@ class Sql:
         return self._cursor.fetchall()
 
     def value(self, statement: str, *values: Any) -> Any:
-        """The first cell, or None if there is no row."""
+        """Return the first cell, or None if there is no row."""
         rows = self.rows(statement, *values)
         return rows[0][0] if rows else None
 
     def run(self, statement: str, *values: Any) -> int:
-        """Returns how many rows it changed."""
+        """Run a statement, and return how many rows it changed."""
         self._flush()
         self._cursor.execute(statement, values)
         return self._cursor.rowcount
 
-    def soon(self, statement: str, *values: Any) -> None:
-        """A write within `transaction` that PostgreSQL may get in one message with those that directly follow it.
+    def run_soon(self, statement: str, *values: Any) -> None:
+        """Run a write within `transaction`. PostgreSQL gets it in one message with those that directly follow.
 
         Different statements must be on different tables. The ORM does not see it until this object next runs one.
         """
@@ -85,7 +85,7 @@ class Sql:
                 self._pending = {}
 
     def lock(self, study: int, columns: str = "id") -> tuple[Any, ...]:
-        """The same lock as `Study.lock`, for a transaction whose statements all go through indexes."""
+        """Take `Study.lock` and read these columns, in a transaction whose statements all go through indexes."""
         if self.sqlite:
             return self.rows(f"SELECT {columns} FROM annotation_study WHERE id = %s", study)[0]
         statement = f"SELECT {columns}, {_BY_INDEX} FROM annotation_study WHERE id = %s FOR NO KEY UPDATE"
@@ -93,7 +93,7 @@ class Sql:
 
 
 def _preparing_cursor(connection: Any) -> Any:
-    """PostgreSQL takes longer to plan these statements than to run them. Django's own cursor never prepares one."""
+    """Make a cursor that prepares statements, which Django's never does. Planning these costs more than running."""
     from psycopg import Cursor
 
     connection.prepare_threshold = 0

@@ -1,10 +1,11 @@
-"""One visit by an annotator: a single transaction, with the study locked.
+"""One request by an annotator: a single transaction, with the study locked.
 
-A question wants so many answers, and a ticket holds one of those places. The desk keeps the counts of both.
+A question wants so many answers, and a ticket holds one of those places. A visit keeps the counts of both.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import lru_cache
 from typing import Any
@@ -12,115 +13,138 @@ from typing import Any
 from django.utils import timezone
 
 from annotation.answering.sql import Sql
-from annotation.answering.tickets import ASKED, ASKED_WIDTH, SIDES, Asked, Card
+from annotation.answering.tickets import QUESTION_COLUMNS, QUESTION_JOINS, Ticket
 from annotation.plan.settings import Plan
 from annotation.vocabulary import ACTIVE, ANSWERED, AUDIT, CHECKS, FIXED, OPEN, PRACTICE
 
-_STUDY = "state, settings, items_revision, askable, paired, revision, taken, taken_audit"
-_STOCKED = """(SELECT 1 FROM annotation_question q WHERE q.study_id = p.study_id AND q.origin = '{}'
+_STUDY = "id, state, settings, items_revision, askable, paired, revision, taken, taken_audit"
+_ANY_WAITING = """(SELECT 1 FROM annotation_question q WHERE q.study_id = p.study_id AND q.origin = '{}'
     AND q.taken < q.wanted ORDER BY q.priority, q.id LIMIT 1)"""
-_ANNOTATOR = f"""SELECT excluded, answered, practised, seat, finished_at IS NOT NULL,
+# The last three columns are about the study. Reading them here saves three round trips.
+_ANNOTATOR = f"""SELECT id, excluded, answered, practised, seat, finished_at IS NOT NULL,
     (SELECT MAX(position) FROM annotation_ticket WHERE annotator_id = p.id),
     (SELECT 1 FROM annotation_ticket WHERE study_id = p.study_id AND state = '{OPEN}' AND expires_at < %s
         ORDER BY expires_at LIMIT 1),
-    {_STOCKED.format(FIXED)}, {_STOCKED.format(ACTIVE)}
+    {_ANY_WAITING.format(FIXED)}, {_ANY_WAITING.format(ACTIVE)}
     FROM annotation_annotator p WHERE id = %s"""
-_CARDS = f"""SELECT {ASKED}, t.id, t.code, t.block, t.position, t.left_item_id, t.state, t.holds_place,
+_TICKETS = f"""SELECT {QUESTION_COLUMNS}, t.id, t.code, t.block, t.position, t.left_item_id, t.state, t.holds_place,
     t.expires_at < %s, t.expires_at < %s
-    FROM annotation_ticket t LEFT JOIN annotation_question q ON q.id = t.question_id {SIDES}
+    FROM annotation_ticket t LEFT JOIN annotation_question q ON q.id = t.question_id {QUESTION_JOINS}
     WHERE t.annotator_id = %s AND """
+_MOVE_TICKET = "UPDATE annotation_ticket SET state = %s, holds_place = %s WHERE id = %s"
+_COUNT_PLACE = "UPDATE annotation_question SET taken = taken + %s WHERE id = %s"
+_SAVE_STUDY = "UPDATE annotation_study SET revision = %s, taken = %s, taken_audit = %s WHERE id = %s"
+_SAVE_ANNOTATOR = "UPDATE annotation_annotator SET answered = %s, practised = %s, seat = %s WHERE id = %s"
 
 _plan = lru_cache(maxsize=64)(Plan.model_validate_json)
 
 
-class Gone(Exception):
+class AnnotatorErased(Exception):
     """The annotator has been erased since their token was checked."""
 
 
-class Desk:
-    def __init__(self, sql: Sql, study: int, annotator: int) -> None:
-        self.sql, self.study, self.annotator = sql, study, annotator
-        row = sql.lock(study, _STUDY)
-        self.state, self.settings, self.items_revision, self.askable, self.paired, *counts = row
-        self.revision, self.taken, self.taken_audit = counts
-        self.plan: Plan = _plan(self.settings)
+@dataclass(slots=True)
+class StudyRow:
+    pk: int
+    state: str
+    #: The plan, as JSON text.
+    settings: str
+    items_revision: int
+    askable: int
+    paired: int
+    revision: int
+    taken: int
+    taken_audit: int
+
+    @property
+    def counts(self) -> tuple[int, ...]:
+        return self.revision, self.taken, self.taken_audit
+
+
+@dataclass(slots=True)
+class AnnotatorRow:
+    pk: int
+    excluded: bool
+    answered: int
+    practised: int
+    seat: int | None
+    finished: bool
+    #: Of their latest ticket, when the visit began.
+    last_position: int | None
+
+    @property
+    def counts(self) -> tuple[int | None, ...]:
+        return self.answered, self.practised, self.seat
+
+
+class Visit:
+    def __init__(self, sql: Sql, study_id: int, annotator_id: int) -> None:
+        self.sql = sql
+        self.study = StudyRow(*sql.lock(study_id, _STUDY))
+        self.plan: Plan = _plan(self.study.settings)
         now, lease = timezone.now(), timedelta(seconds=self.plan.lease_seconds)
         self.now, self._half_lease, self.lease_end = map(sql.time, (now, now + lease / 2, now + lease))
-        if not (rows := sql.rows(_ANNOTATOR, self.now, annotator)):
-            raise Gone
-        self.excluded, self.answered, self.practised, self.seat, self.finished, *rest = rows[0]
-        self._last_position, self.any_overdue, *stocked = rest
+        if not (rows := sql.rows(_ANNOTATOR, self.now, annotator_id)):
+            raise AnnotatorErased
+        *annotator, self.any_lease_overdue, any_fixed, any_active = rows[0]
+        self.annotator = AnnotatorRow(*annotator)
         #: Origins known to have no place free, so that nobody need look.
-        self.dry = {origin for origin, found in zip((FIXED, ACTIVE), stocked, strict=True) if not found}
-        self._stored = self._counts()
+        self.empty_origins = {
+            origin for origin, found in ((FIXED, any_fixed), (ACTIVE, any_active)) if not found
+        }
+        self._study_counts, self._annotator_counts = self.study.counts, self.annotator.counts
+        self._open_at_first = self._read_tickets("t.state = %s", OPEN)
+        #: Oldest first.
+        self.open_tickets = sorted(self._open_at_first, key=lambda ticket: ticket.position)
 
-        self._read = self.cards("t.state = %s", OPEN)
-        #: The open tickets, oldest first.
-        self.hand = sorted(self._read, key=lambda card: card.position)
+    def _read_tickets(self, condition: str, value: Any) -> list[Ticket]:
+        rows = self.sql.rows(_TICKETS + condition, self.now, self._half_lease, self.annotator.pk, value)
+        return [Ticket.from_row(row) for row in rows]
 
-    def cards(self, condition: str, *values: Any) -> list[Card]:
-        rows = self.sql.rows(_CARDS + condition, self.now, self._half_lease, self.annotator, *values)
-        return [Card(Asked.of(row), *row[ASKED_WIDTH:]) for row in rows]
+    def find_ticket(self, code: str) -> Ticket | None:
+        found = [ticket for ticket in self.open_tickets if ticket.code == code]
+        return next(iter(found or self._read_tickets("t.code = %s", code)), None)
 
-    def card(self, code: str) -> Card | None:
-        return next((card for card in self.hand if card.code == code), None) or next(
-            iter(self.cards("t.code = %s", code)), None
-        )
-
-    def last_card(self) -> Card | None:
-        """As it stood when the desk was opened."""
-        if self._last_position is None:
+    def last_ticket(self) -> Ticket | None:
+        """Return the latest ticket that the annotator had been dealt when the visit began."""
+        if (position := self.annotator.last_position) is None:
             return None
-        known = [card for card in self._read if card.position == self._last_position]
-        return (known or self.cards("t.position = %s", self._last_position))[0]
+        found = [ticket for ticket in self._open_at_first if ticket.position == position]
+        return (found or self._read_tickets("t.position = %s", position))[0]
 
-    def count_place(self, question: int, origin: str, change: int) -> None:
-        if origin not in CHECKS:
-            self.sql.soon("UPDATE annotation_question SET taken = taken + %s WHERE id = %s", change, question)
-            self.dry.discard(origin)
-            self.taken += change
-            self.taken_audit += change * (origin == AUDIT)
+    def count_place(self, question_id: int, origin: str, change: int) -> None:
+        """Count a place on a question as taken (1) or freed (-1). Gold and practice have no places."""
+        if origin in CHECKS:
+            return
+        self.sql.run_soon(_COUNT_PLACE, change, question_id)
+        self.empty_origins.discard(origin)
+        self.study.taken += change
+        if origin == AUDIT:
+            self.study.taken_audit += change
 
-    def settle(self, card: Card, state: str, *, holds_place: bool) -> None:
-        """Move one of the annotator's tickets on from where it is."""
-        holds_place = holds_place and not self.excluded
-        if holds_place != card.holds_place:
-            self.count_place(card.question.pk, card.question.origin, 1 if holds_place else -1)
-        if state == ANSWERED and card.state != ANSWERED:
-            self.answered += 1
-            self.practised += card.question.origin == PRACTICE
-        self.sql.run(
-            "UPDATE annotation_ticket SET state = %s, holds_place = %s WHERE id = %s",
-            state,
-            holds_place,
-            card.pk,
-        )
-        card.state, card.holds_place = state, holds_place
-        self.hand = [each for each in self.hand if each.pk != card.pk]
+    def close_ticket(self, ticket: Ticket, state: str, *, holds_place: bool) -> None:
+        """Mark one of the annotator's tickets answered, expired or reported, and keep the counts in step."""
+        holds_place = holds_place and not self.annotator.excluded
+        if holds_place != ticket.holds_place:
+            self.count_place(ticket.question.pk, ticket.question.origin, 1 if holds_place else -1)
+        if state == ANSWERED and ticket.state != ANSWERED:
+            self.annotator.answered += 1
+            self.annotator.practised += ticket.question.origin == PRACTICE
+        self.sql.run(_MOVE_TICKET, state, holds_place, ticket.pk)
+        ticket.state, ticket.holds_place = state, holds_place
+        self.open_tickets = [each for each in self.open_tickets if each.pk != ticket.pk]
 
-    def _counts(self) -> tuple[tuple[int, ...], tuple[int | None, ...]]:
-        return (self.revision, self.taken, self.taken_audit), (self.answered, self.practised, self.seat)
-
-    def save(self) -> None:
-        study, annotator = self._counts()
-        if study != self._stored[0]:
-            self.sql.soon(
-                "UPDATE annotation_study SET revision = %s, taken = %s, taken_audit = %s WHERE id = %s",
-                *study,
-                self.study,
-            )
-        if annotator != self._stored[1]:
-            self.sql.soon(
-                "UPDATE annotation_annotator SET answered = %s, practised = %s, seat = %s WHERE id = %s",
-                *annotator,
-                self.annotator,
-            )
+    def save_counts(self) -> None:
+        if self.study.counts != self._study_counts:
+            self.sql.run_soon(_SAVE_STUDY, *self.study.counts, self.study.pk)
+        if self.annotator.counts != self._annotator_counts:
+            self.sql.run_soon(_SAVE_ANNOTATOR, *self.annotator.counts, self.annotator.pk)
 
 
 @contextmanager
-def open_desk(sql: Sql, study: int, annotator: int) -> Iterator[Desk]:
-    """What is done at the desk is on disk once the block has ended."""
-    with sql.transaction(study):
-        desk = Desk(sql, study, annotator)
-        yield desk
-        desk.save()
+def begin_visit(sql: Sql, study_id: int, annotator_id: int) -> Iterator[Visit]:
+    """Run a visit in one transaction, which is on disk once the block has ended."""
+    with sql.transaction(study_id):
+        visit = Visit(sql, study_id, annotator_id)
+        yield visit
+        visit.save_counts()

@@ -1,62 +1,59 @@
-"""The questions that an annotator could be given."""
+"""Look up the stored questions that an annotator has not met."""
 
 from typing import Any
 
-from annotation.answering.tickets import ASKED, SIDES, Asked
-from annotation.answering.visit import Desk
-from annotation.vocabulary import EXPIRED, PROBLEM
+from annotation.answering.tickets import QUESTION_COLUMNS, QUESTION_JOINS, Question
+from annotation.answering.visit import Visit
+from annotation.plan.seats import LANE
+from annotation.vocabulary import EXPIRED, FIXED, PROBLEM
 
 # How far down the queue to look for a question that follows the last one well.
 LOOK_AHEAD = 12
 
-# An expired ticket may be dealt again. It may yet be answered, so it bars the question's twins.
+# An expired ticket may be dealt again. It may yet be answered, so it bars other questions on the same items.
 _UNMET = f"""q.study_id = %s AND q.origin = %s
     AND (q.batch_id IS NULL OR (SELECT published FROM annotation_batch WHERE id = q.batch_id))
     AND (SELECT 1 FROM annotation_ticket t WHERE t.annotator_id = %s AND t.key = q.key
         AND (t.state <> '{EXPIRED}' OR t.question_id <> q.id) LIMIT 1) IS NULL"""
-_SELECT = f"SELECT {ASKED} FROM annotation_question q {SIDES}"
-_FREE = "q.taken < q.wanted"
+_SELECT = f"SELECT {QUESTION_COLUMNS} FROM annotation_question q {QUESTION_JOINS}"
+_FREE, _DEALING_ORDER = "q.taken < q.wanted", "q.priority, q.id"
+_UNREPORTED = (
+    f"NOT EXISTS (SELECT 1 FROM annotation_ticket t WHERE t.question_id = q.id AND t.state = '{PROBLEM}')"
+)
 
 
-def _unmet(desk: Desk, origin: str, condition: str, order: str, limit: int, *values: Any) -> list[Asked]:
-    statement = f"{_SELECT} WHERE {_UNMET} AND {condition} ORDER BY {order} LIMIT {limit}"
-    return [*map(Asked.of, desk.sql.rows(statement, desk.study, origin, desk.annotator, *values))]
-
-
-def waiting(desk: Desk, origin: str, task: str = "", limit: int = LOOK_AHEAD) -> list[Asked]:
-    """Those with a place free, in dealing order."""
-    if origin in desk.dry:
+def waiting(visit: Visit, origin: str, task: str = "", limit: int = LOOK_AHEAD) -> list[Question]:
+    """List those with a place free, in dealing order."""
+    if origin in visit.empty_origins:
         return []
     if task:
-        return _unmet(desk, origin, f"{_FREE} AND q.task = %s", "q.priority, q.id", limit, task)
-    return _unmet(desk, origin, _FREE, "q.priority, q.id", limit)
+        return _unmet(visit, origin, f"{_FREE} AND q.task = %s", _DEALING_ORDER, limit, task)
+    return _unmet(visit, origin, _FREE, _DEALING_ORDER, limit)
 
 
-def count_waiting(desk: Desk, origin: str, most: int) -> int:
-    some = f"SELECT 1 FROM annotation_question q WHERE {_UNMET} AND {_FREE} ORDER BY q.priority, q.id LIMIT {most}"
-    return desk.sql.value(f"SELECT COUNT(*) FROM ({some}) AS found", desk.study, origin, desk.annotator)
-
-
-def least_answered(desk: Desk, origin: str) -> list[Asked]:
-    """Full or not. This reads them all, so it is for a study that has run out of others."""
-    sound = (
-        f"NOT EXISTS (SELECT 1 FROM annotation_ticket t WHERE t.question_id = q.id AND t.state = '{PROBLEM}')"
-    )
-    return _unmet(desk, origin, f"q.repeat = 0 AND {sound}", "q.taken, q.id", LOOK_AHEAD)
-
-
-def between(desk: Desk, origin: str, lowest: int, beyond: int, limit: int) -> list[Asked]:
-    """Full or not, by priority."""
-    return _unmet(
-        desk,
-        origin,
-        "q.repeat = 0 AND q.priority >= %s AND q.priority < %s",
-        "q.priority",
-        limit,
-        lowest,
-        beyond,
+def count_waiting(visit: Visit, origin: str, most: int) -> int:
+    some = f"SELECT 1 FROM annotation_question q WHERE {_UNMET} AND {_FREE} ORDER BY {_DEALING_ORDER} LIMIT {most}"
+    return visit.sql.value(
+        f"SELECT COUNT(*) FROM ({some}) AS found", visit.study.pk, origin, visit.annotator.pk
     )
 
 
-def by_id(desk: Desk, question: int) -> Asked:
-    return Asked.of(desk.sql.rows(f"{_SELECT} WHERE q.id = %s", question)[0])
+def least_answered(visit: Visit, origin: str) -> list[Question]:
+    """List those with the fewest answers, full or not. This reads them all, so it is for when others run out."""
+    return _unmet(visit, origin, f"q.repeat = 0 AND {_UNREPORTED}", "q.taken, q.id", LOOK_AHEAD)
+
+
+def in_lane(visit: Visit, start: int, limit: int) -> list[Question]:
+    """List those in one lane of a seat, full or not, by priority."""
+    in_range = "q.repeat = 0 AND q.priority >= %s AND q.priority < %s"
+    return _unmet(visit, FIXED, in_range, "q.priority", limit, start, start + LANE)
+
+
+def by_id(visit: Visit, question_id: int) -> Question:
+    return Question.from_row(visit.sql.rows(f"{_SELECT} WHERE q.id = %s", question_id)[0])
+
+
+def _unmet(visit: Visit, origin: str, condition: str, order: str, limit: int, *values: Any) -> list[Question]:
+    statement = f"{_SELECT} WHERE {_UNMET} AND {condition} ORDER BY {order} LIMIT {limit}"
+    rows = visit.sql.rows(statement, visit.study.pk, origin, visit.annotator.pk, *values)
+    return [Question.from_row(row) for row in rows]

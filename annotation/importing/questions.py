@@ -8,7 +8,6 @@ from pathlib import Path
 from django.db import IntegrityError
 
 from annotation import vocabulary as words
-from annotation.answering.drawing import askable_items
 from annotation.files.lines import normal_name
 from annotation.files.tables import MISSING, Row, Table, read_table
 from annotation.files.writing import Export
@@ -38,7 +37,7 @@ def import_questions(study: Study, table: Table) -> str:
                     "this study's preset makes its own list, so only gold and practice can be added."
                 )
     with importing(study, table.source) as writer:
-        items = {item.code: item for item in askable_items(study)}
+        items = {item.code: item for item in Item.objects.askable(study)}
         questions = [_question(study, row, items) for row in table.rows]
         known = defaultdict(list)
         for question in Question.objects.filter(study=study):

@@ -42,6 +42,12 @@ class Reference(models.Model):
         return self.text
 
 
+class ItemRows(StudyRows):
+    def askable(self, study: Study) -> Self:
+        """Select the items that can be shown. An unfinished import's are numbered beyond the study's count."""
+        return self.filter(study=study, askable_number__lt=study.askable)
+
+
 class Item(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="items")
     batch = models.ForeignKey(Batch, models.CASCADE, null=True, blank=True)
@@ -61,7 +67,7 @@ class Item(models.Model):
     askable_number = models.PositiveIntegerField(null=True, blank=True)
     paired_number = models.PositiveIntegerField(null=True, blank=True)
 
-    objects = StudyRows.as_manager()
+    objects = ItemRows.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "code"], name="one_item_per_id")]

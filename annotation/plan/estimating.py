@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, F, QuerySet, Sum
 
-from annotation.answering.drawing import askable_items
-from annotation.models import Question, Study, Ticket
+from annotation.models import Item, Question, Study, Ticket
 from annotation.plan.presets import ROTATION
 from annotation.plan.seats import seat_count
 from annotation.task_types import TASK_TYPES
@@ -100,7 +99,7 @@ def estimate(study: Study) -> Estimate | None:
 
 
 def _possible_questions(study: Study) -> int:
-    captions = askable_items(study).values("image").annotate(n=Count("pk")).values_list("n", flat=True)
+    captions = Item.objects.askable(study).values("image").annotate(n=Count("pk")).values_list("n", flat=True)
     return sum(TASK_TYPES[task].count_questions([*captions]) for task in study.plan.tasks)
 
 

@@ -2,12 +2,11 @@
 
 from django.contrib.auth.models import User
 from django.db import connection, transaction
-from django.db.models import Q
+from django.db.models import F, Q
 from django.dispatch import Signal
 
-from annotation.models import Annotator, Decision, Study
-from annotation.study.places import hold_places
-from annotation.vocabulary import AUTOMATIC
+from annotation.models import Annotator, Decision, Question, Study
+from annotation.vocabulary import ANSWERED, AUDIT, AUTOMATIC, CHECKS, EXPIRED, OPEN
 from jobs.errors import UserError
 
 #: Sent with `study` once a person has been erased, so that files made from their answers go too.
@@ -15,7 +14,7 @@ erased = Signal()
 
 
 def find_person(study: Study, who: str) -> Annotator:
-    """By pseudonym, by id on the crowd platform, or by the name that they typed."""
+    """Find an annotator by pseudonym, by id on the crowd platform, or by the name that they typed."""
     people = Annotator.objects.of(study).exclude(kind=AUTOMATIC)
     found = list(people.filter(code=who)) or list(
         people.filter(Q(participant=who) | Q(name=who)) if who else []
@@ -29,13 +28,13 @@ def find_person(study: Study, who: str) -> Annotator:
 
 @transaction.atomic
 def set_excluded(annotator: Annotator, excluded: bool, reason: str, user: User | None = None) -> None:
-    """Nothing is deleted. What an excluded person held is dealt again."""
+    """Exclude or restore an annotator. Nothing is deleted, and what an excluded person held is dealt again."""
     if not (reason := " ".join(reason.replace("\0", " ").split())):
         raise UserError("Give the reason. It is kept, and the report prints that of an exclusion.")
     Study.lock(annotator.study_id)
     other_way = Annotator.objects.filter(pk=annotator.pk, excluded=not excluded)
     if other_way.update(excluded=excluded, exclusion_reason=reason if excluded else ""):
-        hold_places(annotator, not excluded)
+        _hold_places(annotator, not excluded)
         Decision.objects.create(annotator=annotator, excluded=excluded, reason=reason, made_by=user)
 
 
@@ -47,10 +46,30 @@ def erase(annotator: Annotator) -> int:
         connection.cursor().execute("PRAGMA secure_delete = ON")
     with transaction.atomic():
         Study.lock(study.pk)
-        hold_places(annotator, False)
+        _hold_places(annotator, False)
         answers = annotator.answers.all().delete()[0]
         annotator.delete()
     erased.send(None, study=study)
     if sqlite and not connection.in_atomic_block:
         connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
     return answers
+
+
+def _hold_places(annotator: Annotator, holds: bool) -> None:
+    """Give up all of the annotator's places, or take back those of their answers. Lock the study first."""
+    tickets = annotator.tickets.filter(holds_place=not holds)
+    if holds:
+        tickets = tickets.filter(state=ANSWERED)
+    change = 1 if holds else -1
+    questions = Question.objects.filter(pk__in=tickets.values("question")).exclude(origin__in=CHECKS)
+    audit = questions.filter(origin=AUDIT).count()
+    places = questions.update(taken=F("taken") + change)
+    Study.objects.filter(pk=annotator.study_id).update(
+        taken=F("taken") + change * places,
+        taken_audit=F("taken_audit") + change * audit,
+        # Other answers count now, so the scores are due again.
+        revision=F("revision") + 1,
+    )
+    tickets.update(holds_place=holds)
+    if not holds:
+        annotator.tickets.filter(state=OPEN).update(state=EXPIRED)

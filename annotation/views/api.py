@@ -16,10 +16,10 @@ from rest_framework import serializers
 from annotation.answering import rates
 from annotation.answering.dealing import deal
 from annotation.answering.joining import find_annotator, find_invitation, has_joined, join
-from annotation.answering.presenting import next_payload
+from annotation.answering.presenting import Json, next_payload
 from annotation.answering.recording import record_answers
 from annotation.answering.sql import Sql
-from annotation.answering.visit import Gone, open_desk
+from annotation.answering.visit import AnnotatorErased, begin_visit
 from annotation.models import Study
 from annotation.study.tokens import bearer
 
@@ -35,11 +35,11 @@ _UNKNOWN = "Send the token from /api/v1/join as 'Bearer TOKEN'."
 
 
 class Refusal(Exception):
-    def __init__(self, status: int, cause: str | dict[str, Any]) -> None:
+    def __init__(self, status: int, cause: str | Json) -> None:
         self.status, self.body = status, {"detail": cause} if isinstance(cause, str) else cause
 
 
-def _call(view: Callable[[HttpRequest], dict[str, Any]]) -> Callable[[HttpRequest], JsonResponse]:
+def _call(view: Callable[[HttpRequest], Json]) -> Callable[[HttpRequest], JsonResponse]:
     @csrf_exempt
     @wraps(view)
     def respond(request: HttpRequest) -> JsonResponse:
@@ -90,7 +90,7 @@ class JoinForm(serializers.Serializer):
 
 
 @_call
-def join_call(request: HttpRequest) -> dict[str, Any]:
+def join_call(request: HttpRequest) -> Json:
     if not rates.JOINS.allows(request.META.get("REMOTE_ADDR")):
         raise Refusal(
             429, f"Over {rates.JOINS.a_minute:,} people joined from this address in a minute. Try again soon."
@@ -114,7 +114,7 @@ def join_call(request: HttpRequest) -> dict[str, Any]:
 
 
 @_call
-def next_call(request: HttpRequest) -> dict[str, Any]:
+def next_call(request: HttpRequest) -> Json:
     sql = Sql()
     if (who := find_annotator(sql, token := bearer(request))) is None:
         raise Refusal(401, _UNKNOWN)
@@ -127,16 +127,16 @@ def next_call(request: HttpRequest) -> dict[str, Any]:
             429, f"Over {rates.IDLE_CALLS.a_minute} calls in a minute brought no answer. Try again soon."
         )
     try:
-        with open_desk(sql, *who) as desk:
-            receipt = record_answers(desk, entries)
-            hand = deal(desk)
-    except Gone:
+        with begin_visit(sql, *who) as visit:
+            receipt = record_answers(visit, entries)
+            dealt = deal(visit)
+    except AnnotatorErased:
         raise Refusal(401, _UNKNOWN) from None
     except Exception:
         # Saving and dealing share one commit, but a fault in dealing must not keep answers out.
-        with suppress(Exception), open_desk(Sql(), *who) as desk:
-            record_answers(desk, entries)
+        with suppress(Exception), begin_visit(Sql(), *who) as visit:
+            record_answers(visit, entries)
         raise
     if receipt.saved:
         rates.IDLE_CALLS.forget(token)
-    return next_payload(desk.plan, receipt, hand)
+    return next_payload(visit.plan, receipt, dealt)

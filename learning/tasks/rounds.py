@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from annotation.answering.dealing import HAND_SIZE
+from annotation.answering.dealing import TICKETS_AT_ONCE
 from annotation.answering.queue import replace_active_questions
 from annotation.models import Question, Study, Ticket
 from annotation.task_types import COMPARISONS, TASKS
@@ -17,7 +17,7 @@ from learning.tasks.device import job_device
 from learning.tasks.fitting import Fitted, Material, fit_study, study_material
 from learning.timing import seconds_by_task
 
-SHORTEST_QUEUE, LONGEST_QUEUE = 15 * HAND_SIZE, 1000
+SHORTEST_QUEUE, LONGEST_QUEUE = 15 * TICKETS_AT_ONCE, 1000
 
 
 def run_round(run: Run, study_id: int) -> str:

@@ -1,7 +1,6 @@
 from collections import defaultdict
 from typing import Any
 
-from annotation.answering.drawing import askable_items
 from annotation.importing.batches import Writer
 from annotation.models import Item, Question
 from annotation.task_types import question_key
@@ -16,7 +15,7 @@ class Stock:
         #: By the image's content, since one file may have two names.
         self.by_image: dict[str, list[Item]] = defaultdict(list)
         self.image_of: dict[int, str] = {}
-        for item in askable_items(self.study).select_related("image").defer("extra").order_by("code"):
+        for item in Item.objects.askable(self.study).select_related("image").defer("extra").order_by("code"):
             assert item.image
             self.image_of[item.pk] = item.image.digest or item.image.url
             self.by_image[self.image_of[item.pk]].append(item)

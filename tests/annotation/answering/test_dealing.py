@@ -159,7 +159,7 @@ def test_a_large_study_is_searched_once_for_its_last_questions(db, monkeypatch):
     searches, search = [], drawing.every_question
     monkeypatch.setattr(drawing, "every_question", lambda *each: searches.append(each) or search(*each))
     monkeypatch.setattr(drawing, "TRIES", 0)
-    monkeypatch.setattr("annotation.answering.leftovers.LARGE", 0)
+    monkeypatch.setattr(drawing, "LARGE", 0)
     study = make_study(tasks=["rating"], selection="random", answers_per_question=2, audit_share=0)
     assert [len(Person(study).work()) for _ in range(3)] == [12, 12, 0]
     assert len(searches) == 1
