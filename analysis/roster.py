@@ -11,7 +11,8 @@ from django.utils import timezone
 from analysis.stats import screening
 from annotation.files.writing import Export
 from annotation.models import Annotator, Question, Study
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
+from annotation.study.purposes import Purpose
 from annotation.vocabulary import GOLD, OPEN, PERSON, SIMULATED
 
 #: Fewer would flag careful people for one slip. Each criterion of a question counts.

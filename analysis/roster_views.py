@@ -14,7 +14,7 @@ from analysis import roster
 from annotation.files.writing import lines
 from annotation.models import Annotator, Study
 from annotation.study import people
-from annotation.study.creating import can_edit, can_manage
+from annotation.study.members import can_edit, can_manage
 from annotation.views.researchers import managed_study, own_study
 from annotation.vocabulary import PERSON, SIMULATED
 from jobs.errors import UserError

@@ -11,7 +11,8 @@ from annotation.files import writing
 from annotation.models import Item
 from annotation.plan.estimating import estimate
 from annotation.plan.platforms import reach_warning
-from annotation.study.creating import can_edit, current_invitation
+from annotation.study.creating import current_invitation
+from annotation.study.members import can_edit
 from annotation.study.progress import latest_problems
 from annotation.views.researchers import invitation_link, own_study
 from captioning.judging.tallying import judges

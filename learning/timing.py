@@ -4,7 +4,8 @@ from django.db.models import Avg, Count, Value
 from django.db.models.functions import Least
 
 from annotation.models import Study
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
+from annotation.study.purposes import Purpose
 from annotation.task_types import TASKS
 
 # Longer than two minutes is a break, not the cost of a question.

@@ -8,7 +8,8 @@ from statistics import fmean
 from annotation.files.writing import Export
 from annotation.models import Item, Study
 from annotation.plan.designs.stock import same_words
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
+from annotation.study.purposes import Purpose
 from annotation.vocabulary import RATING, SAME_IMAGE, SIMULATED
 from jobs.errors import UserError
 

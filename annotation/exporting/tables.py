@@ -13,7 +13,8 @@ from annotation.files.answers import AnswerRow
 from annotation.files.lines import normal_name
 from annotation.files.writing import Export
 from annotation.models import Answer, Item, Study
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
+from annotation.study.purposes import Purpose
 from annotation.task_types import TASK_TYPES
 
 _OF_ANSWER = ("criterion", "value", "a_was_left", "seconds", "hidden_seconds", "late", "answered_at", "extra")

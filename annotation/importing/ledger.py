@@ -10,7 +10,8 @@ from typing import ParamSpec, TypeVar
 
 from annotation.importing.batches import Writer
 from annotation.models import Annotator, Item, Question
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
+from annotation.study.purposes import Purpose
 from jobs.errors import UserError
 
 #: An annotator, a question's key and a criterion.

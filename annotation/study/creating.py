@@ -1,4 +1,4 @@
-"""Make and find studies, and say who may use them."""
+"""Create and find studies."""
 
 import os
 import re
@@ -6,20 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.models import AnonymousUser, User
+from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
 
 from annotation.models import Invitation, Membership, Study
 from annotation.plan.settings import make_plan
 from jobs.errors import UserError
 
-Role = Membership.Role
-EDITORS = (Role.OWNER, Role.RESEARCHER)
-
 
 def create_study(slug: str, config: dict[str, Any], *, owner: User | None = None) -> Study:
-    """`config` holds the keys of a study's TOML file."""
+    """Create a study and its first invitation. `config` holds the keys of its TOML file."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", slug):
         raise UserError(f"{slug!r} cannot name a study. Use up to 60 letters, digits, - and _.")
     config = dict(config)
@@ -33,14 +29,14 @@ def create_study(slug: str, config: dict[str, Any], *, owner: User | None = None
             )
             Invitation.objects.create(study=study)
             if owner:
-                Membership.objects.create(study=study, user=owner, role=Role.OWNER)
+                Membership.objects.create(study=study, user=owner, role=Membership.Role.OWNER)
     except IntegrityError:
         raise UserError(f"A study called {slug!r} exists already.") from None
     return study
 
 
 def full_encoder_name(name: object) -> str:
-    """`name`, or the pair IMAGE+TEXT, with each folder's full path: workers may start in another folder."""
+    """Give each folder in a name, or a pair IMAGE+TEXT, its full path: workers may start in another folder."""
     if not isinstance(name, str) or not (name := name.strip()):
         raise UserError("The encoder must be a model's name or folder, a pair IMAGE+TEXT, or none.")
     if name == "none":
@@ -78,20 +74,3 @@ def find_study(slug: str) -> Study:
 
 def current_invitation(study: Study) -> Invitation | None:
     return study.invitations.filter(revoked_at=None).order_by("pk").last()
-
-
-def studies_of(user: User | AnonymousUser, *, editing: bool = False) -> QuerySet[Study]:
-    if user.is_superuser:
-        return Study.objects.all()
-    if not user.is_authenticated:
-        return Study.objects.none()
-    return Study.objects.filter(members__user=user, members__role__in=EDITORS if editing else Role.values)
-
-
-def can_edit(user: User | AnonymousUser, study: Study) -> bool:
-    return studies_of(user, editing=True).filter(pk=study.pk).exists()
-
-
-def can_manage(user: User | AnonymousUser, study: Study) -> bool:
-    """Members, invitations and erasure are the owners' to decide."""
-    return user.is_superuser or study.members.filter(user=user.pk, role=Role.OWNER).exists()

@@ -8,7 +8,8 @@ from django.db.models import Count, Max, QuerySet, Sum
 
 from annotation.models import Annotator, Answer, Study, Ticket
 from annotation.plan.estimating import Quota, quota
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
+from annotation.study.purposes import Purpose
 from annotation.task_types import TASK_NAMES, TASKS
 from annotation.vocabulary import ORIGINS, SIMULATED
 

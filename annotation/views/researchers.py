@@ -13,7 +13,8 @@ from annotation.models import Invitation, Study
 from annotation.plan.platforms import platform_link
 from annotation.plan.presets import DESCRIPTIONS
 from annotation.plan.settings import make_plan
-from annotation.study.creating import can_manage, create_study, studies_of
+from annotation.study.creating import create_study
+from annotation.study.members import can_manage, studies_of
 from annotation.views.annotators import question_page
 from annotation.views.forms import StudyForm
 from jobs.errors import UserError

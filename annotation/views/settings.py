@@ -10,8 +10,7 @@ from django.views.decorators.http import require_POST
 from annotation.models import Membership
 from annotation.plan.presets import DESCRIPTIONS
 from annotation.study import configuring
-from annotation.study.creating import can_manage
-from annotation.study.members import set_role
+from annotation.study.members import can_manage, set_role
 from annotation.views.forms import StudyForm
 from annotation.views.researchers import invitation_link, managed_study, own_study
 from jobs.errors import UserError

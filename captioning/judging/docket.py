@@ -12,7 +12,8 @@ from annotation.answering.wording import prompts
 from annotation.images import storage
 from annotation.models import Item, Question, Reference, Study
 from annotation.plan.settings import Criterion
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
+from annotation.study.purposes import Purpose
 from annotation.task_types import TASK_TYPES
 from captioning.core.verdicts import Candidate, Prompt, write_prompt
 from captioning.judging.options import IMAGE, LISTED

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from analysis.report.assembly import Options, study_judges
 from analysis.report.layout.judges import judges_section
 from analysis.stored import is_long
-from annotation.study.creating import can_edit
+from annotation.study.members import can_edit
 from annotation.views.researchers import own_study
 from captioning.judging import options
 from captioning.judging.forms import JudgeForm

@@ -5,7 +5,8 @@ from pathlib import Path
 from django.contrib.auth.models import User
 
 from annotation.models import Item, Study
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
+from annotation.study.purposes import Purpose
 from captioning.extra import require
 from captioning.metrics.kinds import METRICS
 from jobs.errors import UserError

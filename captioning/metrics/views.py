@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from analysis.report.document import number
-from annotation.study.creating import can_edit
+from annotation.study.members import can_edit
 from annotation.views.researchers import own_study
 from captioning.metrics.findings import findings
 from captioning.metrics.kinds import METRICS

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from analysis.drawing import svg_address
 from annotation.images.storage import signed_url
 from annotation.models import Image, Study
-from annotation.study.creating import can_edit
+from annotation.study.members import can_edit
 from annotation.views.researchers import own_study
 from captioning.tuning.charts import curves_chart
 from captioning.tuning.defaults import CAPTIONER, METHOD_NAMES

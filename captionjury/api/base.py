@@ -18,7 +18,7 @@ from rest_framework.response import Response
 from rest_framework.throttling import UserRateThrottle
 
 from annotation.models import Study
-from annotation.study.creating import can_edit, studies_of
+from annotation.study.members import can_edit, studies_of
 from annotation.study.tokens import bearer, find_user
 from jobs.errors import UserError
 

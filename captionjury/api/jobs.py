@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.apps import REPORT
-from annotation.study.creating import studies_of
+from annotation.study.members import studies_of
 from captionjury.api.base import ListView, View
 from captionjury.api.schema import file_reply
 from jobs.models import Job

@@ -11,8 +11,10 @@ from rest_framework.response import Response
 
 from annotation.models import Item, Study
 from annotation.study.configuring import change_settings, set_state
-from annotation.study.counting import Purpose, counted_answers
-from annotation.study.creating import can_edit, create_study, current_invitation, studies_of
+from annotation.study.counting import counted_answers
+from annotation.study.creating import create_study, current_invitation
+from annotation.study.members import can_edit, studies_of
+from annotation.study.purposes import Purpose
 from annotation.views.researchers import invitation_link
 from captionjury.api.base import ListView, Strict, View
 

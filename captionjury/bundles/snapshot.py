@@ -15,7 +15,8 @@ from annotation.files.answers import AnswerRow
 from annotation.files.writing import Export
 from annotation.importing.questions import export_questions
 from annotation.models import Annotator, Image, Item, Question, Reference, Study, Ticket
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
+from annotation.study.purposes import Purpose
 from captionjury.bundles import privacy, records
 
 

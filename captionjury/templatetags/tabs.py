@@ -4,7 +4,7 @@ from django import template
 from django.urls import reverse
 
 from annotation.models import Study
-from annotation.study.creating import can_edit
+from annotation.study.members import can_edit
 
 register = template.Library()
 

@@ -5,7 +5,8 @@ from functools import partial
 
 from analysis.drawing import svg_address
 from annotation.models import Study
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
+from annotation.study.purposes import Purpose
 from jobs.running import Run
 from learning.advising import advice
 from learning.charts import audit_chart

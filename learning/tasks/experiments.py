@@ -6,7 +6,7 @@ import numpy as np
 from django.urls import reverse
 
 from annotation.models import Study
-from annotation.study.counting import Purpose
+from annotation.study.purposes import Purpose
 from jobs.errors import UserError
 from jobs.running import Run
 from learning.core.experiments.bench import FOLDS, Bench

@@ -12,7 +12,8 @@ from django.db.models.functions import Coalesce
 
 from analysis.scores import Scores, publish_scores
 from annotation.models import Answer, Question, Study
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
+from annotation.study.purposes import Purpose
 from annotation.task_types import TASKS
 from learning import vectors
 from learning.core.answers import Answers, Questions

@@ -8,7 +8,8 @@ import numpy as np
 from django.db.models import QuerySet
 
 from annotation.models import Answer, Item, Study
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
+from annotation.study.purposes import Purpose
 from annotation.vocabulary import SIMULATED
 from jobs.errors import UserError
 from learning import vectors

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 
 from annotation.models import Study
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
+from annotation.study.purposes import Purpose
 from jobs.errors import UserError
 from jobs.running import Run
 from learning import vectors

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from django.core.files.storage import default_storage
 
-from annotation.study.counting import Purpose
+from annotation.study.purposes import Purpose
 from jobs.errors import UserError
 from learning.core.evaluation import held_out_accuracy
 from learning.core.labels import renumbered

@@ -15,7 +15,7 @@ from django.urls import reverse
 
 from analysis.drawing import svg_address
 from annotation.models import Study
-from annotation.study.counting import Purpose
+from annotation.study.purposes import Purpose
 from jobs.errors import UserError
 from jobs.models import HEARTBEAT_SECONDS
 from jobs.running import Run

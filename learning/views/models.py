@@ -11,7 +11,7 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse, JsonRe
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation.study.creating import can_edit
+from annotation.study.members import can_edit
 from annotation.views.researchers import own_study
 from jobs.errors import UserError
 from jobs.models import Job, served_queues

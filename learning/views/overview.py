@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 
 from analysis.drawing import svg_address
 from annotation.models import Study
-from annotation.study.creating import can_edit, studies_of
+from annotation.study.members import can_edit, studies_of
 from annotation.views.researchers import own_study
 from jobs.errors import UserError
 from jobs.models import served_queues

@@ -24,9 +24,10 @@ from sklearn.metrics import cohen_kappa_score
 from analysis.report.formats import FORMATS
 from annotation.files.answers import AnswerRow
 from annotation.models import Membership, Reference
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
 from annotation.study.people import erase, find_person
 from annotation.study.progress import study_progress
+from annotation.study.purposes import Purpose
 from captioning.core.verdicts import Candidate, nearest_point, read_verdict, write_prompt
 from captioning.judging.endpoint import EndpointJudge
 from captioning.judging.options import SMALL_MODEL, configured_endpoint

@@ -7,7 +7,8 @@ from django.db.models import F, Max
 
 from annotation.models import Annotator, Answer, Item, Question, Study
 from annotation.plan.designs.stock import Stock, same_words
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
+from annotation.study.purposes import Purpose
 from annotation.vocabulary import AUTOMATIC, CHECKS, FIXED, SAME_IMAGE, TIE
 
 Group = dict[str, Item]

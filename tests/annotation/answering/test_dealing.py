@@ -8,7 +8,8 @@ from django.utils import timezone
 from annotation.answering import drawing
 from annotation.answering.queue import replace_active_questions
 from annotation.models import Annotator, Item, Question, Ticket
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
+from annotation.study.purposes import Purpose
 from tests.factories import Person, command, exported, make_study
 
 

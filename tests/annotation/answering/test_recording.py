@@ -5,7 +5,8 @@ import pytest
 from django.utils import timezone
 
 from annotation.models import Answer, Study, Ticket
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
+from annotation.study.purposes import Purpose
 from tests.factories import Person, exported, make_study, true_answer
 
 

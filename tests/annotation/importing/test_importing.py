@@ -19,7 +19,8 @@ from annotation.importing import batches
 from annotation.importing.items import import_items
 from annotation.importing.sources import Folder
 from annotation.models import Annotator, Answer, Batch, Image, Item, Question, Study
-from annotation.study.counting import Purpose, counted_answers
+from annotation.study.counting import counted_answers
+from annotation.study.purposes import Purpose
 from tests.factories import Person, command, exported, make_study, picture, write_items
 
 
