@@ -9,6 +9,7 @@ from django.db import transaction
 from analysis.models import ScoreTable
 from annotation.files.writing import Export
 from annotation.models import Item, Study
+from annotation.study.counting import choose_criterion
 from jobs.errors import UserError
 
 
@@ -55,12 +56,8 @@ def publish_scores(study: Study, criterion: str, scores: Scores, *, vectors_revi
 
 
 def read_scores(study: Study, criterion: str | None = None) -> Scores | None:
-    """The named criterion's scores, or those of the first that has answers. None before the first round."""
-    tables = study.score_tables.order_by("-answered", "pk")
-    table = (tables.filter(criterion=criterion) if criterion else tables).first()
-    if table is None:
-        if criterion and (known := ", ".join(tables.values_list("criterion", flat=True))):
-            raise UserError(f"{study.slug} has no criterion {criterion!r}. It has: {known}.")
+    """Read the scores of the named criterion, or of the default one. Returns None before its first round."""
+    if (table := study.score_tables.filter(criterion=choose_criterion(study, criterion)).first()) is None:
         return None
     if table.format > ScoreTable.FORMAT:
         raise UserError("These scores were stored by a newer Caption Jury. Upgrade to read them.")

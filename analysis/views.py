@@ -7,7 +7,7 @@ from analysis.report.assembly import Options, study_report
 from analysis.report.formats import FORMATS
 from analysis.report.formats.html import report_body
 from analysis.stored import BODY, is_long, read_stored, stored_report
-from annotation.models import Answer
+from annotation.study.counting import answered_criteria
 from annotation.views.researchers import own_study
 from jobs.models import served_queues
 
@@ -15,7 +15,7 @@ from jobs.models import served_queues
 @login_required
 def report_page(request: HttpRequest, slug: str, file_format: str = "") -> HttpResponse:
     study, criterion = own_study(request, slug), request.GET.get("criterion", "")
-    criteria = sorted(Answer.objects.of(study).values_list("criterion", flat=True).distinct())
+    criteria = sorted(answered_criteria(study))
     if file_format not in ("", *FORMATS) or criterion not in ("", *criteria):
         raise Http404
     context = {"study": study, "formats": FORMATS, "criteria": criteria}

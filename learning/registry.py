@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 
 from annotation.models import Study
+from annotation.study.counting import choose_criterion
 from jobs.errors import UserError
 from learning.models import NO_ENCODER, UNNAMED_ENCODER, Encoding, TrainedModel
 
@@ -22,19 +23,14 @@ def has_its_vectors(model: TrainedModel) -> bool:
 
 
 def find_model(study: Study, number: int | None = None, criterion: str = "") -> TrainedModel:
-    """The numbered model, or the one in use."""
+    """Find the numbered model, or the one in use: by default that of the default criterion, or else of any."""
     if number is not None:
         model = study.trained_models.filter(number=number).first()
     else:
-        in_use = {
-            each.criterion: each for each in study.trained_models.filter(in_use=True).order_by("number")
-        }
-        model = next(
-            filter(
-                None, map(in_use.get, [criterion] if criterion else [*study.plan.criterion_names, *in_use])
-            ),
-            None,
-        )
+        in_use = study.trained_models.filter(in_use=True).order_by("number")
+        model = in_use.filter(criterion=criterion or choose_criterion(study)).last()
+        if not (model or criterion):
+            model = in_use.first()
     if model is None:
         which = f" number {number}" if number is not None else f" for {criterion!r}" if criterion else " yet"
         raise UserError(f"{study.slug} has no model{which}. Train one: captionjury train {study.slug}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -24,6 +24,7 @@ from annotation.files.answers import AnswerRow
 from annotation.models import Study
 from annotation.plan.designs.systems import ties_not_reached
 from annotation.plan.settings import Plan
+from annotation.study.counting import choose_criterion
 from annotation.vocabulary import RATING, SIMULATED
 
 
@@ -50,6 +51,7 @@ class Report:
 
 
 def study_report(study: Study, options: Options) -> Report:
+    options = replace(options, criterion=options.criterion or choose_criterion(study))
     rows = [row for row, _ in answer_rows(study)]
     # The plan says how this installation asks questions, which is nothing to imported answers.
     asked_here = study.answers.filter(ticket__isnull=False).exists()
@@ -63,7 +65,9 @@ def study_report(study: Study, options: Options) -> Report:
 def study_judges(study: Study, options: Options) -> tuple[str, list[dict[str, Any]]]:
     """The report's `criterion` and `judges`, without the rest."""
     rows = [row for row, _ in answer_rows(study)]
-    evidence = gather(rows, criterion=options.criterion, scale=options.scale, seed=options.seed)
+    evidence = gather(
+        rows, criterion=options.criterion or choose_criterion(study), scale=options.scale, seed=options.seed
+    )
     return evidence.criterion, judges(rows, evidence)
 
 

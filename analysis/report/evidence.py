@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import compress
 
 import numpy as np
@@ -14,6 +14,7 @@ from analysis.stats.judgments import Judgments
 from analysis.stats.resampling import Jackknife, group
 from annotation import vocabulary as words
 from annotation.files.answers import AnswerRow
+from annotation.study.criteria import default_criterion, require_criterion
 from annotation.study.purposes import Purpose
 from annotation.task_types import TASKS
 from jobs.errors import UserError
@@ -107,14 +108,11 @@ def gather(
     unreached: Container[tuple[str, str]] = (),
 ) -> Evidence:
     """Sort one criterion's answers. `unreached` has the items of automatic ties that are known not to count yet."""
-    # A model that answered first must not choose the report's criterion.
     of_people = [row.criterion for row in rows if row.annotator_kind != words.MODEL]
     criteria = list(dict.fromkeys([*of_people, *(row.criterion for row in rows)]))
-    if criterion and criteria and criterion not in criteria:
-        raise UserError(
-            f"No answer has the criterion {criterion!r}. The criteria are: {', '.join(criteria)}."
-        )
-    criterion = criterion or next(iter(criteria), words.DEFAULT_CRITERION)
+    if criterion and criteria:
+        require_criterion(criterion, criteria)
+    criterion = criterion or default_criterion((), partial(_first_answered, rows))
     rows = [row for row in rows if row.criterion == criterion]
     objections = [
         NOT_REACHED
@@ -144,6 +142,13 @@ def gather(
     scale, inferred = _scale(answers[answers["task"] == words.RATING], scale)
     left_out = dict(sorted(Counter(filter(None, objections)).items()))
     return Evidence(answers, everything, names, criterion, criteria, scale, inferred, left_out, seed)
+
+
+def _first_answered(rows: Sequence[AnswerRow], purpose: Purpose, name: str | None) -> str | None:
+    counted = (
+        row for row in rows if not purpose.value.objection(row.origin, row.annotator_kind, row.excluded)
+    )
+    return next((row.criterion for row in counted if name in (None, row.criterion)), None)
 
 
 def _objections(rows: Sequence[AnswerRow]) -> list[str]:

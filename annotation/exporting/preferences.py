@@ -8,10 +8,9 @@ from statistics import fmean
 from annotation.files.writing import Export
 from annotation.models import Item, Study
 from annotation.plan.designs.stock import same_words
-from annotation.study.counting import counted_answers
+from annotation.study.counting import choose_criterion, counted_answers
 from annotation.study.purposes import Purpose
 from annotation.vocabulary import RATING, SAME_IMAGE, SIMULATED
-from jobs.errors import UserError
 
 PROMPT = "Describe this image in one sentence."
 COLUMNS = ("prompt", "image", "chosen", "rejected")
@@ -22,11 +21,7 @@ def export_preferences(
 ) -> Export:
     """A row for each pair with a winner. Audit answers stay held out."""
     answers = counted_answers(study, Purpose.TRAINING, cutoff=study.revision)
-    answered = [*answers.order_by("criterion").values_list("criterion", flat=True).distinct()]
-    known = [*dict.fromkeys([*study.plan.criterion_names, *answered])]
-    if criterion and criterion not in known:
-        raise UserError(f"{study.slug} has no criterion {criterion!r}. It has: {', '.join(known)}.")
-    answers = answers.filter(criterion=criterion or next((name for name in known if name in answered), ""))
+    answers = answers.filter(criterion=choose_criterion(study, criterion))
     votes, ratings = defaultdict[tuple[int, int], float](float), defaultdict[int, list[float]](list)
     judged = answers.filter(question__task__in=(RATING, SAME_IMAGE)).order_by("pk")
     for a, b, value in judged.values_list("question__item_a", "question__item_b", "value").iterator():

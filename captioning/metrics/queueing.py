@@ -5,7 +5,7 @@ from pathlib import Path
 from django.contrib.auth.models import User
 
 from annotation.models import Item, Study
-from annotation.study.counting import counted_answers
+from annotation.study.counting import choose_criterion
 from annotation.study.purposes import Purpose
 from captioning.extra import require
 from captioning.metrics.kinds import METRICS
@@ -17,26 +17,15 @@ from learning.scheduling import queue_for
 HUMAN = Purpose.EARLIER_RATINGS
 
 
-def criteria_of(study: Study) -> list[str]:
-    """The plan's and then any imported ones, with those that people have answered first."""
-    answered = set(counted_answers(study, HUMAN).order_by().values_list("criterion", flat=True).distinct())
-    known = dict.fromkeys([*study.plan.criterion_names, *sorted(answered)])
-    return sorted(known, key=lambda name: name not in answered)
-
-
 def queue_metrics(
     study: Study, criterion: str = "", pac: Path | None = None, user: User | None = None
 ) -> Job:
     """`pac` is a path on the worker's machine, so it must never come from a page."""
     require("pycocoevalcap", "nltk")
-    known = criteria_of(study)
-    if criterion and criterion not in known:
-        raise UserError(f"{study.slug} has no criterion {criterion!r}. It has: {', '.join(known)}.")
+    criterion = choose_criterion(study, criterion)
     if not Item.objects.of(study).exclude(caption="").exists():
         raise UserError(f"{study.slug} has no captions to measure. Import its items first.")
     if pac and not pac.is_file():
         raise UserError(f"{pac} is not a file.")
     checkpoint = str(pac.absolute()) if pac else ""
-    return queue_for(
-        study, METRICS, f"Metrics for {study.slug}", user, criterion=criterion or known[0], pac=checkpoint
-    )
+    return queue_for(study, METRICS, f"Metrics for {study.slug}", user, criterion=criterion, pac=checkpoint)

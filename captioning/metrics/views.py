@@ -10,11 +10,12 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from analysis.report.document import number
+from annotation.study.counting import choose_criterion, study_criteria
 from annotation.study.members import can_edit
 from annotation.views.researchers import own_study
 from captioning.metrics.findings import findings
 from captioning.metrics.kinds import METRICS
-from captioning.metrics.queueing import criteria_of, queue_metrics
+from captioning.metrics.queueing import queue_metrics
 from captioning.metrics.stored import last_run, read_items
 from jobs.errors import UserError
 from jobs.models import Job, served_queues
@@ -44,7 +45,7 @@ def metrics_page(request: HttpRequest, slug: str) -> HttpResponse:
         "can_edit": can_edit(request.user, study),
     }
     if not (job and job.active):
-        context["criteria"] = criteria_of(study)
+        context["criteria"] = [*dict.fromkeys([choose_criterion(study), *study_criteria(study)])]
         if shown := last_run(study):
             result = shown.result["metrics"]
             stale = (result["cutoff"], result["items_revision"]) != (study.revision, study.items_revision)

@@ -16,12 +16,12 @@ from annotation.files import answers, items, writing
 from annotation.files.tables import parse_roles
 from annotation.importing import questions, references
 from annotation.importing.uploads import queue_import
-from annotation.models import Answer
+from annotation.study.counting import answered_criteria
+from annotation.study.criteria import require_criterion
 from captionjury.api.base import Strict, View
 from captionjury.api.jobs import ACCEPTED, accepted
 from captionjury.api.schema import file_reply
 from captionjury.exports import TABLES, export
-from jobs.errors import UserError
 
 _ROLES = {
     "items": items.ROLES,
@@ -114,12 +114,8 @@ class ReportView(View):
         study, given = self.study(), self.checked(ReportQuery, request.query_params)
         _require("format", file_format, FORMATS)
         criterion, kind = given["criterion"], FORMATS[file_format]
-        given_answers = Answer.objects.of(study)
-        if criterion and not given_answers.filter(criterion=criterion).exists():
-            known = (
-                ", ".join(sorted(given_answers.values_list("criterion", flat=True).distinct())) or "none yet"
-            )
-            raise UserError(f"No answer has the criterion {criterion!r}. The criteria are: {known}.")
+        if criterion:
+            require_criterion(criterion, answered_criteria(study))
         if is_long(study):
             stored, job = stored_report(study, criterion)
             if job and not (stored and given["stale"]):

@@ -5,7 +5,7 @@ from functools import partial
 
 from analysis.drawing import svg_address
 from annotation.models import Study
-from annotation.study.counting import counted_answers
+from annotation.study.counting import choose_criterion, counted_answers
 from annotation.study.purposes import Purpose
 from jobs.running import Run
 from learning.advising import advice
@@ -20,8 +20,9 @@ from learning.timing import MEAN_SECONDS
 def run_audit(run: Run, study_id: int) -> str:
     study = Study.objects.get(pk=study_id)
     material, plan = study_material(study, job_device(run)), study.plan
+    criterion = choose_criterion(study)
     training, held_out, paid = (
-        counted_answers(study, purpose, cutoff=study.revision).filter(criterion=plan.criterion_names[0])
+        counted_answers(study, purpose, cutoff=study.revision).filter(criterion=criterion)
         for purpose in (Purpose.TRAINING, Purpose.HELD_OUT, Purpose.PROGRESS)
     )
     curve = audit_curve(

@@ -6,6 +6,7 @@ import numpy as np
 from django.urls import reverse
 
 from annotation.models import Study
+from annotation.study.counting import choose_criterion
 from annotation.study.purposes import Purpose
 from jobs.errors import UserError
 from jobs.running import Run
@@ -46,8 +47,7 @@ def run_experiment(
     encode_if_due(run, study, device)
     material = StudyLabels(study)
     material.require_vectors("An experiment")
-    candidates = [CriterionLabels(material, each) for each in material.criteria(criterion)]
-    given = next((each for each in candidates if len(each.collected) or len(each.earlier)), candidates[0])
+    given = CriterionLabels(material, choose_criterion(study, criterion))
     source, known = given.choose_source(labels), np.flatnonzero(material.vectors.known)
     data = material.labelled(
         given.combine(source, given.collected, given.earlier), by_row=split == "row"

@@ -30,14 +30,6 @@ class StudyLabels:
         self.image_keys = [item.image_digest or item.image_name or f"item {item.code}" for item in self.items]
         self.images = np.unique(self.image_keys, return_inverse=True)[1]
 
-    def criteria(self, asked: str = "") -> list[str]:
-        """The one asked for; or the plan's, and then any that only imported answers have."""
-        answered = Answer.objects.of(self.study).order_by("criterion").values_list("criterion", flat=True)
-        known = list(dict.fromkeys([*self.study.plan.criterion_names, *answered.distinct()]))
-        if asked and asked not in known:
-            raise UserError(f"{self.study.slug} has no criterion {asked!r}. It has: {', '.join(known)}.")
-        return [asked] if asked else known
-
     def require_vectors(self, needer: str) -> None:
         if not self.vectors.known.any():
             raise UserError(

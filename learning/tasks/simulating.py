@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from annotation.models import Study
-from annotation.study.counting import counted_answers
+from annotation.study.counting import choose_criterion, counted_answers
 from annotation.study.purposes import Purpose
 from jobs.errors import UserError
 from jobs.running import Run
@@ -63,7 +63,7 @@ def _worlds(
     """A function from a seed to a world, how many items each has, and where its answers come from."""
     plan, entries = study.plan, vectors.entries(study)
     earlier = defaultdict(list)
-    ratings = counted_answers(study, Purpose.EARLIER_RATINGS).filter(criterion=plan.criterion_names[0])
+    ratings = counted_answers(study, Purpose.EARLIER_RATINGS).filter(criterion=choose_criterion(study))
     for item, value in (
         ratings.filter(question__item_b=None).order_by("pk").values_list("question__item_a", "value")
     ):

@@ -15,6 +15,7 @@ from django.urls import reverse
 
 from analysis.drawing import svg_address
 from annotation.models import Study
+from annotation.study.counting import choose_criterion, study_criteria
 from annotation.study.purposes import Purpose
 from jobs.errors import UserError
 from jobs.models import HEARTBEAT_SECONDS
@@ -67,7 +68,7 @@ def run_training(
             labels,
             device,
         )
-        for name in material.criteria(criterion)
+        for name in ([choose_criterion(study, criterion)] if criterion else study_criteria(study))
     ]
     summaries, failures = [], []
     for training in [each for each in trainings if len(each.answers)] or trainings[:1]:
