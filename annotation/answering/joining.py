@@ -12,7 +12,7 @@ from annotation.vocabulary import PERSON, SIMULATED
 
 
 def find_invitation(code: str) -> Invitation | None:
-    """Withdrawn ones too: whoever joined through one must still be able to reload and send their answers."""
+    """Find an invitation, even a withdrawn one: whoever joined through it must still be able to send answers."""
     if not code.isalnum():
         return None
     return Invitation.objects.select_related("study").filter(code=code).first()
@@ -56,6 +56,6 @@ def join(
 
 
 def find_annotator(sql: Sql, token: str) -> tuple[int, int] | None:
-    """The ids of the study and the annotator."""
+    """Return the ids of the token's study and annotator."""
     rows = sql.rows("SELECT study_id, id FROM annotation_annotator WHERE token_digest = %s", digest(token))
     return rows[0] if rows else None

@@ -11,14 +11,14 @@ from annotation.vocabulary import DEFAULT_CRITERION
 
 
 def page_language(wanted: str) -> str:
-    """English if `wanted` has no catalogue of ours, or Django's own would translate a stray word or two."""
+    """Return `wanted` if we have a catalogue for it, else English: Django's own would translate stray words."""
     sample = PHRASES["needs_script"]
     with translation.override(wanted):
         return wanted if gettext(sample) != sample else "en"
 
 
 def page_words() -> dict[str, Any]:
-    """What every annotator's template needs, in the active language."""
+    """Gather what every annotator's template needs, in the active language."""
     return {
         "page_language": translation.get_language(),
         "page_direction": "rtl" if translation.get_language_bidi() else "ltr",
@@ -43,5 +43,5 @@ def labelled_points(plan: Plan) -> list[tuple[int, str]]:
 
 
 def unless_rewritten(text: str) -> str:
-    """A plan stores the text it started from in English, and a form may change its white space."""
+    """Translate a default text, whatever a form did to its white space. Return any other as it is."""
     return next((gettext(ours) for ours in DEFAULTS.values() if ours.split() == text.split()), text)

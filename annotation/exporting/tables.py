@@ -26,7 +26,7 @@ Rows = Iterator[tuple[AnswerRow, list[list[str]]]]
 
 
 def answer_rows(study: Study, *, names: bool = False) -> Rows:
-    """Each answer's latest revision, in the order stored, with the extra columns it was imported with.
+    """Yield each answer's latest revision, in the order stored, with the extra columns it was imported with.
 
     For callers that keep the rows: those of one item or annotator share their text.
     """
@@ -59,8 +59,9 @@ def _answer_rows(study: Study, cutoff: int, names: bool, share: Callable[[Any], 
         task, origin, who, name, participant, kind, excluded, reason = share(each[8:16])
         a, truth_a, system_a, image_a, stated_a, length_a = share(each[16:22])
         b, truth_b, system_b, image_b, stated_b, length_b = _NO_ITEM if each[22] is None else share(each[22:])
+        known_as = names and (name or participant)
         row = AnswerRow(
-            annotator=f"{name or participant} ({who})" if names and (name or participant) else who,
+            annotator=f"{known_as} ({who})" if known_as else who,
             task=task,
             item_a=a,
             item_b=b,
@@ -74,7 +75,7 @@ def _answer_rows(study: Study, cutoff: int, names: bool, share: Callable[[Any], 
             system_b=system_b,
             image_a=image_a or "",
             image_b=image_b or "",
-            left_item="" if a_was_left is None else a if a_was_left else b,
+            left_item={True: a, False: b, None: ""}[a_was_left],
             answered_at=moment.isoformat() if moment else "",
             annotator_kind=kind,
             excluded=excluded,

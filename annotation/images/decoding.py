@@ -32,7 +32,7 @@ def decode(data: bytes) -> Image.Image:
 
 
 def flatten(picture: Image.Image) -> Image.Image:
-    """The picture as a person would see it: upright, in RGB, on white."""
+    """Return the image as a person would see it: upright, in RGB, on white."""
     picture = ImageOps.exif_transpose(picture)
     if picture.mode.startswith("I"):
         # Pillow would clip 16-bit values to white.

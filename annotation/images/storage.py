@@ -58,10 +58,10 @@ def load(digest: str) -> Pillow.Image:
 
 
 def signed_url(image: Image) -> str:
-    """An address that needs no login and shows nothing of the image's name."""
+    """Make an address that needs no login and shows nothing of the image's name."""
     return image.url or reverse("image", args=[signing.Signer(salt=_SALT, sep=".").sign(image.digest)])
 
 
 def signed_digest(signed: str) -> str:
-    """Raises `django.core.signing.BadSignature`."""
+    """Read the content hash from a signed address. Raises `django.core.signing.BadSignature`."""
     return signing.Signer(salt=_SALT, sep=".").unsign(signed)

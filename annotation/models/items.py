@@ -25,7 +25,7 @@ class Image(models.Model):
 
 class StudyReferences(models.QuerySet):
     def of(self, study: Study) -> Self:
-        """Like `StudyRows.of`. A reference belongs to a study through its image."""
+        """Select the references of the study's images, less those of an import that has not finished."""
         return self.filter(image__in=Image.objects.of(study)).exclude(batch__published=False)
 
 

@@ -122,6 +122,6 @@ class Batch(models.Model):
 
 class StudyRows(models.QuerySet):
     def of(self, study: Study) -> Self:
-        """The study's rows, less those of an import that has not finished."""
+        """Select the study's rows, less those of an import that has not finished."""
         unfinished = Batch.objects.filter(study=study, published=False).values("pk")
         return self.filter(study=study).exclude(batch__in=unfinished)

@@ -48,54 +48,39 @@ def _listed(study: Study) -> QuerySet[Question]:
 
 def estimate(study: Study) -> Estimate | None:
     plan = study.plan
-    listed = _listed(study).aggregate(wanted=Sum("wanted", default=0))["wanted"]
-    possible = listed + (
-        0 if plan.selection == FIXED else _possible_questions(study) * plan.answers_per_question
-    )
-    usual = max(ANSWERS_AN_ITEM * study.askable, listed)
-    endless = (
-        plan.budget is None
-        and plan.selection != FIXED
-        and (plan.selection == ACTIVE or possible > 20 * usual)
-    )
-    answers = (
-        usual
-        if endless
-        else plan.budget
-        if plan.selection == ACTIVE and plan.budget
-        else min(possible, plan.budget or possible)
-    )
+    answers, possible, endless = _answers(study)
     if not (answers and possible):
         return None
-    checks = dict(
-        Question.objects.of(study)
-        .filter(origin__in=(GOLD, PRACTICE))
-        .values_list("origin")
-        .annotate(Count("pk"))
-    )
-    share = 1 / round(1 / plan.gold_share) if plan.gold_share and GOLD in checks else 0
+    questions = Question.objects.of(study)
+    gold, practice = (questions.filter(origin=origin).count() for origin in (GOLD, PRACTICE))
+    gold_share = 1 / round(1 / plan.gold_share) if plan.gold_share and gold else 0
     if plan.preset == ROTATION:
         annotators = math.ceil(seat_count(study.pk, plan) * answers / possible)
     else:
-        gold_each = min(share * plan.questions_per_annotator, checks.get(GOLD, 0))
-        least = min(plan.answers_per_question if plan.selection != ACTIVE else 1, answers)
-        annotators = max(math.ceil(answers / (plan.questions_per_annotator - gold_each) - 1e-9), least)
-    extra = round(
-        min(answers * share / (1 - share), annotators * checks.get(GOLD, 0))
-    ) + annotators * checks.get(PRACTICE, 0)
-    hours = ((answers + extra) * plan.seconds_per_question + annotators * INSTRUCTION_SECONDS) / 3600
-    bonus = plan.bonus_per_answer * (answers + extra - annotators * checks.get(PRACTICE, 0))
-    cost = (hours * plan.hourly_pay + bonus) * (1 + plan.platform_fee)
+        real_each = plan.questions_per_annotator - min(gold_share * plan.questions_per_annotator, gold)
+        fewest = 1 if plan.selection == ACTIVE else min(plan.answers_per_question, answers)
+        annotators = max(math.ceil(answers / real_each - 1e-9), fewest)
+    gold_answers = round(min(answers * gold_share / (1 - gold_share), annotators * gold))
+    checks = gold_answers + annotators * practice
+    hours = ((answers + checks) * plan.seconds_per_question + annotators * INSTRUCTION_SECONDS) / 3600
+    pay, bonus = hours * plan.hourly_pay, plan.bonus_per_answer * (answers + gold_answers)
+    cost = (pay + bonus) * (1 + plan.platform_fee)
     return Estimate(
-        answers,
-        extra,
-        annotators,
-        60 * hours / annotators,
-        hours,
-        hours * plan.hourly_pay / annotators,
-        cost,
-        endless,
+        answers, checks, annotators, 60 * hours / annotators, hours, pay / annotators, cost, endless
     )
+
+
+def _answers(study: Study) -> tuple[int, int, bool]:
+    """Return the answers to plan for, the most that the study could take, and whether it has no end."""
+    plan = study.plan
+    possible = listed = _listed(study).aggregate(wanted=Sum("wanted", default=0))["wanted"]
+    if plan.selection != FIXED:
+        possible += _possible_questions(study) * plan.answers_per_question
+    if plan.budget:
+        return plan.budget if plan.selection == ACTIVE else min(possible, plan.budget), possible, False
+    usual = max(ANSWERS_AN_ITEM * study.askable, listed)
+    endless = plan.selection == ACTIVE or possible > 20 * usual
+    return usual if endless else possible, possible, endless
 
 
 def _possible_questions(study: Study) -> int:
@@ -104,14 +89,13 @@ def _possible_questions(study: Study) -> int:
 
 
 def quota(study: Study) -> Quota | None:
-    """Of the study's list of questions. A place is filled by an answer that counts, not by a lease."""
+    """Count the places on the study's list, and those filled by an answer that counts, not by a lease."""
     listed = _listed(study)
     if not (wanted := listed.aggregate(wanted=Sum("wanted", default=0))["wanted"]):
         return None
-    free = listed.filter(taken__lt=F("wanted")).aggregate(free=Sum(F("wanted") - F("taken"), default=0))[
-        "free"
-    ]
+    free = listed.filter(taken__lt=F("wanted")).aggregate(n=Sum(F("wanted") - F("taken"), default=0))["n"]
     leased = Ticket.objects.filter(study=study, state=OPEN, question__in=listed).values("question")
     # Only a lease that the quota depends on leaves a place unfilled.
     counts = leased.annotate(n=Count("pk")).values_list("n", "question__taken", "question__wanted")
-    return Quota(wanted, wanted - free - sum(max(n - max(taken - most, 0), 0) for n, taken, most in counts))
+    needed_leases = sum(max(leases - max(taken - places, 0), 0) for leases, taken, places in counts)
+    return Quota(wanted, wanted - free - needed_leases)

@@ -10,7 +10,7 @@ _PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete?cc="
 
 
 def platform_link(link: str, plan: Plan) -> str:
-    """Prolific fills in the placeholders. Other platforms add their parameter themselves."""
+    """Add Prolific's placeholders to the link. Other platforms add their parameter themselves."""
     return f"{link}?{plan.participant_parameter}{_PROLIFIC_QUERY}" if plan.platform == "prolific" else link
 
 
@@ -20,7 +20,7 @@ def completion(plan: Plan) -> dict[str, str]:
 
 
 def reach_warning(link: str) -> str:
-    """Why strangers could not open this link, or "" if nothing is known against it."""
+    """Say why strangers could not open this link, or "" if nothing is known against it."""
     host = urlsplit(link).hostname or ""
     internet = (
         "For the internet, put an HTTPS proxy or tunnel in front and set CAPTIONJURY_URL to its address."

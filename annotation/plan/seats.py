@@ -28,30 +28,28 @@ def second_caption_ratings(plan: Plan) -> int:
 
 
 def lanes(seat: int, plan: Plan) -> list[int]:
-    """Where each of the seat's blocks starts, in order."""
-    first_pool, turn = 3 * (seat // (3 * plan.answers_per_question)), seat + seat // len(_ORDERS)
+    """List the priority at which each of the seat's blocks starts, in order."""
+    first_pool = 3 * (seat // (3 * plan.answers_per_question))
+    turn = seat + seat // len(_ORDERS)
     # Of every three seats, one rates each pool.
     earlier_raters = seat // 3 % plan.answers_per_question
     rates_second = second_caption_ratings(plan) > 0 and earlier_raters % 2 == 1
-    return [
-        lane_start(
-            first_pool + (task + turn) % 3,
-            FIRST_TASKS[task],
-            second_caption=rates_second and FIRST_TASKS[task] == RATING,
-        )
-        for task in _ORDERS[seat % len(_ORDERS)]
-    ]
+    starts = []
+    for number in _ORDERS[seat % len(_ORDERS)]:
+        task, pool = FIRST_TASKS[number], first_pool + (number + turn) % 3
+        starts.append(lane_start(pool, task, second_caption=rates_second and task == RATING))
+    return starts
 
 
 def seat_count(study_id: int, plan: Plan) -> int:
-    last = Question.objects.filter(study=study_id, origin=FIXED, repeat=0).aggregate(last=Max("priority"))[
-        "last"
-    ]
-    return 0 if last is None else (last // lane_start(3, RATING) + 1) * 3 * plan.answers_per_question
+    listed = Question.objects.filter(study=study_id, origin=FIXED, repeat=0)
+    last_priority = listed.aggregate(last=Max("priority", default=-1))["last"]
+    sets_of_pools = last_priority // lane_start(3, RATING) + 1
+    return sets_of_pools * 3 * plan.answers_per_question
 
 
 def free_seat(study_id: int, plan: Plan) -> int | None:
-    """The seat of someone who left or was excluded is free again, so the design ends up whole."""
+    """Find a seat. That of someone who left or was excluded is free again, so the design ends up whole."""
     present = Exists(Ticket.objects.filter(annotator=OuterRef("pk"), state=Ticket.State.OPEN))
     holders = Annotator.objects.filter(present | Q(finished_at__isnull=False), study=study_id, excluded=False)
     held, seats = set(holders.values_list("seat", flat=True)), range(seat_count(study_id, plan))

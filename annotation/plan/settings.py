@@ -153,7 +153,7 @@ class Plan(BaseModel):
 
 
 def make_plan(settings: dict[str, Any]) -> Plan:
-    """A preset supplies the settings that are not given."""
+    """Check the settings and make a plan. A preset supplies those that are not given."""
     try:
         return Plan.model_validate(PRESETS.get(str(settings.get("preset")), {}) | settings)
     except ValidationError as error:

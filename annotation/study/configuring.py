@@ -25,14 +25,14 @@ _DESIGN = ("preset", "tasks", "criteria", "seed", "decoy_questions", *_SEATING)
 
 
 def fixed_settings(study: Study) -> tuple[str, ...]:
-    """Those that may no longer change. Someone who has joined may be about to send an answer."""
+    """List the settings that may no longer change, as someone who has joined may be about to answer."""
     if not study.annotators.filter(token_digest__isnull=False).exists():
         return ()
-    return _MEANING + _SEATING * (study.plan.preset == ROTATION)
+    return _MEANING + _SEATING if study.plan.preset == ROTATION else _MEANING
 
 
 def change_settings(study: Study, changes: dict[str, Any]) -> None:
-    """`changes` has keys of the TOML file. All are made, or none."""
+    """Make all of these changes, or none. They are keys of the TOML file."""
     changes = dict(changes)
     with transaction.atomic():
         stored = Study.lock(study.pk)
@@ -65,7 +65,7 @@ def change_settings(study: Study, changes: dict[str, Any]) -> None:
 
 
 def _kept(old: Plan, preset: object) -> dict[str, Any]:
-    """A new preset brings its own values, as it would to a new study, and the old one's go."""
+    """Return the settings that outlive a change of preset: neither the old preset's values nor the new one's keys."""
     settings = old.model_dump()
     if preset == old.preset:
         return settings
@@ -76,7 +76,7 @@ def _kept(old: Plan, preset: object) -> dict[str, Any]:
 
 
 def _check_stored(study: Study, old: Plan, new: Plan) -> None:
-    """Imported answers and listed questions were checked against the old settings."""
+    """Refuse settings that do not fit the imported answers and listed questions."""
     answers = Answer.objects.filter(study=study).exclude(annotator__kind=AUTOMATIC)
     listed = Question.objects.filter(study=study, repeat=0).exclude(batch__designed=True).exclude(batch=None)
     checks, dropped = listed.filter(origin__in=CHECKS), set(old.criterion_names) - set(new.criterion_names)
@@ -97,7 +97,7 @@ def _check_stored(study: Study, old: Plan, new: Plan) -> None:
 
 
 def _move_quotas(study: Study, old: Plan, new: Plan) -> None:
-    """Questions that took the old default take the new one."""
+    """Give the new default number of answers to the questions that took the old one."""
     for name, origins in (("answers_per_question", (FIXED, RANDOM)), ("audit_answers", (AUDIT,))):
         if (before := getattr(old, name)) != (after := getattr(new, name)):
             same = study.questions.filter(origin__in=origins, repeat=0, wanted=before)
@@ -112,7 +112,7 @@ def set_state(study: Study, state: str) -> None:
 
 
 def settings_toml(study: Study) -> str:
-    """A file that `create_study --config` takes. TOML has no null, so unset limits are written as 0."""
+    """Write a file that `create_study --config` takes. TOML has no null, so unset limits are 0."""
     settings = {
         name: 0 if value is None else value for name, value in study.plan.model_dump(mode="json").items()
     }

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import Count, Max, QuerySet, Sum
 
@@ -49,19 +50,34 @@ class Progress:
         return [(people[each.annotator], each) for each in self.latest if each.annotator in people]
 
 
+class _Group(NamedTuple):
+    """One annotator's answers of one task and origin."""
+
+    annotator: int
+    kind: str
+    task: str
+    origin: str
+    answers: int
+    timed: int
+    seconds: float
+    last: datetime | None
+    newest: int
+
+
 def study_progress(study: Study) -> Progress:
     answers = counted_answers(study, Purpose.PROGRESS)
-    groups = answers.values("annotator", "annotator__kind", "question__task", "question__origin").annotate(
-        n=Count("pk"), timed=Count("seconds"), spent=Sum("seconds"), last=Max("answered_at"), newest=Max("pk")
-    )
+    counts = answers.values_list(
+        "annotator", "annotator__kind", "question__task", "question__origin"
+    ).annotate(Count("pk"), Count("seconds"), Sum("seconds", default=0), Max("answered_at"), Max("pk"))
+    groups = sorted(map(_Group._make, counts), key=lambda each: -each.newest)
     origins, by_task, by_person = Counter[str](), defaultdict(list), defaultdict(list)
-    for group in sorted(groups, key=lambda each: -each["newest"]):
-        origins[group["question__origin"]] += group["n"]
-        by_task[group["question__task"]].append(dict(group))
-        by_person[group["annotator"]].append(dict(group))
+    for group in groups:
+        origins[group.origin] += group.answers
+        by_task[group.task].append(group)
+        by_person[group.annotator].append(group)
     return Progress(
         answers=origins.total(),
-        simulated=sum(each["n"] for each in groups if each["annotator__kind"] == SIMULATED),
+        simulated=sum(each.answers for each in groups if each.kind == SIMULATED),
         tasks=[
             _task_progress(task, by_task[task], answers.filter(question__task=task))
             for task in TASKS
@@ -74,25 +90,25 @@ def study_progress(study: Study) -> Progress:
     )
 
 
-def _task_progress(task: str, groups: list[dict], answers: QuerySet[Answer]) -> TaskProgress:
-    timed = sum(each["timed"] for each in groups)
+def _task_progress(task: str, groups: list[_Group], answers: QuerySet[Answer]) -> TaskProgress:
+    timed = sum(each.timed for each in groups)
     times = answers.exclude(seconds=None).order_by("seconds").values_list("seconds", flat=True)
     middle = [each or 0.0 for each in times[(timed - 1) // 2 : timed // 2 + 1]] if timed else []
     return TaskProgress(
         TASK_NAMES[task],
-        answers=sum(each["n"] for each in groups),
-        annotators=len({each["annotator"] for each in groups}),
+        answers=sum(each.answers for each in groups),
+        annotators=len({each.annotator for each in groups}),
         median_seconds=sum(middle) / len(middle) if middle else None,
     )
 
 
-def _effort(annotator: int, groups: list[dict]) -> Effort:
-    timed = sum(each["timed"] for each in groups)
+def _effort(annotator: int, groups: list[_Group]) -> Effort:
+    timed = sum(each.timed for each in groups)
     return Effort(
         annotator,
-        answers=sum(each["n"] for each in groups),
-        mean_seconds=sum(each["spent"] or 0 for each in groups) / timed if timed else None,
-        last=max(filter(None, (each["last"] for each in groups)), default=None),
+        answers=sum(each.answers for each in groups),
+        mean_seconds=sum(each.seconds for each in groups) / timed if timed else None,
+        last=max(filter(None, (each.last for each in groups)), default=None),
     )
 
 

@@ -13,7 +13,7 @@ class Rule:
     keeps_excluded: bool = False
 
     def objection(self, origin: str, kind: str, excluded: bool) -> str:
-        """Why an answer in a file does not count, or "" if it does."""
+        """Say why an answer in a file does not count, or "" if it does."""
         if excluded and not self.keeps_excluded:
             return "the annotator was excluded"
         if kind not in self.kinds:

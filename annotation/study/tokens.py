@@ -10,7 +10,7 @@ from annotation.models import Token
 
 
 def new_token() -> tuple[str, str]:
-    """A token, and the hash under which to store it."""
+    """Make a token, and the hash under which to store it."""
     token = secrets.token_urlsafe(32)
     return token, digest(token)
 

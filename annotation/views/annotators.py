@@ -75,6 +75,6 @@ def _crowd(plan: Plan, query: QueryDict) -> dict[str, str] | None:
 
 
 def _filled_in(query: QueryDict, name: str) -> str:
-    """A platform may append the real value to a link that already has the placeholder."""
+    """Read a query parameter, passing over any placeholder that the platform left beside its value."""
     values = (value.strip() for value in reversed(query.getlist(name)))
     return next((value for value in values if value not in ("", name) and not PLACEHOLDER.search(value)), "")

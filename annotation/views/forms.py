@@ -123,7 +123,7 @@ class StudyForm(forms.Form):
     credit = forms.CharField(help_text="A line at the top of the report, such as whose data it is.")
 
     def __init__(self, data: Any, plan: Plan, title: str = "", fixed: Collection[str] = ()) -> None:
-        """Given a title, it edits a study that exists."""
+        """Show the plan. Given a title, the form edits a study that exists."""
         shown = {
             "title": title,
             "scale": "{}-{}".format(*plan.scale),
@@ -139,8 +139,10 @@ class StudyForm(forms.Form):
             if isinstance(value, float) and float(f"{value:g}") == value
         }
         super().__init__(data, initial=plan.model_dump() | numbers | shown, label_suffix="")
-        for name in (*_IRRELEVANT[plan.preset], *["slug"] * bool(title)):
+        for name in _IRRELEVANT[plan.preset]:
             del self.fields[name]
+        if title:
+            del self.fields["slug"]
         for name, field in self.fields.items():
             field.required, field.disabled = name in ("title", "slug"), name in fixed
         if plan.preset in DESIGNED:
@@ -160,7 +162,7 @@ class StudyForm(forms.Form):
                     )
 
     def groups(self) -> list[tuple[str, list[forms.BoundField], bool]]:
-        """Each with its title, and whether it starts unfolded."""
+        """List the groups of fields, each with its title and whether it starts unfolded."""
         groups = [
             (title, [self[name] for name in names if name in self.fields]) for title, names in _GROUPS.items()
         ]

@@ -14,7 +14,7 @@ BUCKET_READS, BUCKET_WAIT_SECONDS = 4, 1.0
 
 
 def _read(path: str) -> bytes:
-    """A display copy is small, and one write costs less than a stream of them."""
+    """Read a display copy whole. It is small, and one write costs less than a stream of them."""
     with default_storage.open(path) as file:
         return file.read()
 
@@ -26,7 +26,7 @@ class _BucketReads:
         self._turns, self._last_began = threading.BoundedSemaphore(BUCKET_READS), 0.0
 
     def read(self, path: str) -> bytes | None:
-        """None if no turn came."""
+        """Read a file, or return None if too many reads are under way."""
         # Waiting holds a thread too, so nobody waits behind reads that are all overdue.
         wait = max(0, self._last_began + BUCKET_WAIT_SECONDS - time.monotonic())
         if not self._turns.acquire(timeout=wait):

@@ -31,7 +31,7 @@ def managed_study(request: HttpRequest, slug: str) -> Study:
 
 
 def invitation_link(request: HttpRequest, invitation: Invitation) -> str:
-    """At the public address if one is set, and else at the one by which the researcher came."""
+    """Make the link, at the public address if one is set, and else at the one by which the researcher came."""
     link = (
         invitation.link if settings.URL_IS_SET else request.build_absolute_uri(invitation.get_absolute_url())
     )

@@ -7,15 +7,15 @@ from django.db import transaction
 from annotation.importing.batches import discard, importing
 from annotation.models import Study
 from annotation.plan.designs.decoys import add_decoys
+from annotation.plan.designs.question_list import QuestionList
 from annotation.plan.designs.rotation import add_rotation
-from annotation.plan.designs.stock import Stock
 from annotation.plan.designs.systems import add_system_pairs
 from annotation.plan.presets import DESIGNED, ROTATION, SYSTEMS
 from annotation.vocabulary import AUTOMATIC
 
 
 def follow_design(study: Study) -> None:
-    """Call it when items, checks or settings have changed.
+    """Bring the study's questions into line with its preset, after items, checks or settings have changed.
 
     Until a question has been dealt, the design is drawn afresh. After that it is only added to.
     """
@@ -33,9 +33,9 @@ def follow_design(study: Study) -> None:
                 study.answers.filter(annotator__kind=AUTOMATIC, question__batch__designed=True).delete()
                 for batch in study.batches.filter(designed=True, published=True):
                     discard(batch)
-        stock, rng = Stock(writer), random.Random(study.plan.seed)
+        listing, rng = QuestionList(writer), random.Random(study.plan.seed)
         if study.plan.preset == SYSTEMS:
-            add_system_pairs(stock, rng)
+            add_system_pairs(listing, rng)
         elif study.plan.preset == ROTATION:
-            add_rotation(stock, rng)
-        add_decoys(stock, rng)
+            add_rotation(listing, rng)
+        add_decoys(listing, rng)

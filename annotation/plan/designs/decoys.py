@@ -4,37 +4,41 @@ import random
 import re
 
 from annotation.models import Item
-from annotation.plan.designs.stock import Stock
+from annotation.plan.designs.question_list import QuestionList
 from annotation.plan.presets import ROTATION
 from annotation.vocabulary import A_WINS, FIXED, GOLD, SAME_IMAGE
 
 _CANDIDATES = 30
 
 
-def add_decoys(stock: Stock, rng: random.Random) -> None:
-    made = stock.study.questions.filter(origin=GOLD, batch__designed=True).count()
-    asked, used = stock.images_in(FIXED), stock.images_in(GOLD)
-    images = [image for image in sorted(stock.by_image) if image not in used]
-    if SAME_IMAGE not in stock.plan.tasks or len(images) < 2:
+def add_decoys(listing: QuestionList, rng: random.Random) -> None:
+    made = listing.study.questions.filter(origin=GOLD, batch__designed=True).count()
+    asked, used = listing.images_in(FIXED), listing.images_in(GOLD)
+    images = [image for image in sorted(listing.by_image) if image not in used]
+    if SAME_IMAGE not in listing.plan.tasks or len(images) < 2:
         return
     rng.shuffle(images)
     # An image that is not otherwise asked about gives nothing away.
     fresh = [image for image in images if image not in asked]
-    shown = fresh if stock.plan.preset == ROTATION else fresh + [image for image in images if image in asked]
-    expected = {criterion: [A_WINS] for criterion in stock.plan.criterion_names}
+    shown = (
+        fresh if listing.plan.preset == ROTATION else fresh + [image for image in images if image in asked]
+    )
+    expected = {criterion: [A_WINS] for criterion in listing.plan.criterion_names}
     questions = []
-    for image in shown[: max(stock.plan.decoy_questions - made, 0)]:
-        own = [_words(item) for item in stock.by_image[image]]
+    for image in shown[: max(listing.plan.decoy_questions - made, 0)]:
+        own = [_words(item) for item in listing.by_image[image]]
         others = [each for each in rng.sample(images, min(_CANDIDATES, len(images))) if each != image]
         # The caption that the image's others most agree with is the least likely to be plainly wrong.
-        best = max(stock.by_image[image], key=lambda item: sum(_overlap(_words(item), each) for each in own))
-        candidates = [rng.choice(stock.by_image[each]) for each in others]
+        best = max(
+            listing.by_image[image], key=lambda item: sum(_overlap(_words(item), each) for each in own)
+        )
+        candidates = [rng.choice(listing.by_image[each]) for each in others]
         decoy = min(candidates, key=lambda item: _overlap(_words(item), set().union(*own)))
         if _words(decoy) not in own:
             questions.append(
-                stock.question(SAME_IMAGE, best, decoy, origin=GOLD, wanted=1, expected=expected)
+                listing.question(SAME_IMAGE, best, decoy, origin=GOLD, wanted=1, expected=expected)
             )
-    stock.save(questions)
+    listing.save(questions)
 
 
 def _words(item: Item) -> set[str]:

@@ -6,7 +6,7 @@ from itertools import combinations
 from django.db.models import F, Max
 
 from annotation.models import Annotator, Answer, Item, Question, Study
-from annotation.plan.designs.stock import Stock, same_words
+from annotation.plan.designs.question_list import QuestionList, same_words
 from annotation.study.counting import counted_answers
 from annotation.study.purposes import Purpose
 from annotation.vocabulary import AUTOMATIC, CHECKS, FIXED, SAME_IMAGE, TIE
@@ -14,77 +14,79 @@ from annotation.vocabulary import AUTOMATIC, CHECKS, FIXED, SAME_IMAGE, TIE
 Group = dict[str, Item]
 
 
-def add_system_pairs(stock: Stock, rng: random.Random) -> None:
-    sample = _sample(stock, rng)
-    start = max((each.priority for each in stock.questions), default=0) + 1
+def add_system_pairs(listing: QuestionList, rng: random.Random) -> None:
+    sample = _sample(listing, rng)
+    start = max((each.priority for each in listing.questions), default=0) + 1
     questions = []
     for place, group in enumerate(sample):
         pairs = list(combinations(sorted(group), 2))
         # Each pass over the images asks one pair on each, so an annotator meets an image as seldom as can be.
         for turn, (first, second) in enumerate(rng.sample(pairs, len(pairs))):
-            question = stock.question(
+            question = listing.question(
                 SAME_IMAGE, group[first], group[second], priority=start + turn * len(sample) + place
             )
             if same_words(group[first].caption, group[second].caption):
                 question.wanted = 0
             questions.append(question)
-    stock.save(questions)
-    _record_ties(stock)
+    listing.save(questions)
+    _record_ties(listing)
 
 
-def _sample(stock: Stock, rng: random.Random) -> list[Group]:
-    """Images already asked about stay. Of the others, those that most systems captioned come first."""
+def _sample(listing: QuestionList, rng: random.Random) -> list[Group]:
+    """Sample images: those already asked about, and then those that most systems captioned."""
     groups: dict[tuple[str, int | None, str], Group] = {}
-    for image, items in sorted(stock.by_image.items()):
+    for image, items in sorted(listing.by_image.items()):
         for item in filter(lambda each: each.system, items):
             # A system with several captions for an image is represented by the first, by id.
             groups.setdefault((image, item.image_id, item.context), {}).setdefault(item.system, item)
-    usable, asked = [key for key, group in groups.items() if len(group) > 1], stock.images_in(FIXED)
+    usable, asked = [key for key, group in groups.items() if len(group) > 1], listing.images_in(FIXED)
     rng.shuffle(usable)
-    checked = stock.images_in(*CHECKS)
+    checked = listing.images_in(*CHECKS)
     usable.sort(key=lambda key: (key[0] not in asked, -len(groups[key]), key[0] in checked))
-    images = set([*dict.fromkeys(key[0] for key in usable)][: stock.plan.sample_images]) | asked
+    images = set([*dict.fromkeys(key[0] for key in usable)][: listing.plan.sample_images]) | asked
     return [groups[key] for key in usable if key[0] in images]
 
 
-def _record_ties(stock: Stock) -> None:
-    """As many as people would have given, or the images on which two systems agree would weigh less."""
-    listed = [each for each in stock.questions if each.origin == FIXED]
+def _record_ties(listing: QuestionList) -> None:
+    """Store as many ties as people would have given, or images on which two systems agree would weigh less."""
+    listed = [each for each in listing.questions if each.origin == FIXED]
     if not (questions := [each for each in listed if not each.wanted]):
         return
-    writer = stock.writer
-    stored = Answer.objects.filter(study=stock.study, annotator__kind=AUTOMATIC, question__repeat=0)
-    nobodies = list(Annotator.objects.filter(pk__in=stored.values("annotator")).order_by("pk"))
+    writer = listing.writer
+    stored = Answer.objects.filter(study=listing.study, annotator__kind=AUTOMATIC, question__repeat=0)
+    annotators = list(Annotator.objects.filter(pk__in=stored.values("annotator")).order_by("pk"))
     # A quota that is lowered takes back no answer that people have given.
     given = min((each.taken for each in listed if each.wanted), default=0)
-    nobodies = _nobodies(stock, nobodies, max(stock.plan.answers_per_question, min(given, len(nobodies))))
-    if stored.exclude(annotator__in=nobodies).delete()[0]:
-        Study.objects.filter(pk=stock.study.pk).update(revision=F("revision") + 1)
+    annotators = _automatic_annotators(
+        listing, annotators, max(listing.plan.answers_per_question, min(given, len(annotators)))
+    )
+    if stored.exclude(annotator__in=annotators).delete()[0]:
+        Study.objects.filter(pk=listing.study.pk).update(revision=F("revision") + 1)
     known = set(stored.values_list("question", "annotator", "criterion"))
-    common = {"study": stock.study, "batch": writer.batch, "value": TIE, "study_revision": 0}
+    common = {"study": listing.study, "batch": writer.batch, "value": TIE, "study_revision": 0}
     ties = [
-        Answer(question=question, annotator=nobody, criterion=criterion, **common)
+        Answer(question=question, annotator=annotator, criterion=criterion, **common)
         for question in questions
-        for nobody in nobodies
-        for criterion in stock.plan.criterion_names
-        if (question.pk, nobody.pk, criterion) not in known
+        for annotator in annotators
+        for criterion in listing.plan.criterion_names
+        if (question.pk, annotator.pk, criterion) not in known
     ]
     writer.answers += len(writer.create(ties))
 
 
-def _nobodies(stock: Stock, known: list[Annotator], count: int) -> list[Annotator]:
-    nobodies, number = known[:count], 0
-    while len(nobodies) < count:
+def _automatic_annotators(listing: QuestionList, known: list[Annotator], count: int) -> list[Annotator]:
+    annotators, number = known[:count], 0
+    while len(annotators) < count:
         number += 1
-        nobody, _ = Annotator.objects.get_or_create(
-            study=stock.study,
+        annotator, _ = Annotator.objects.get_or_create(
+            study=listing.study,
             code=f"identical-{number}",
             kind=AUTOMATIC,
-            defaults={"batch": stock.writer.batch},
+            defaults={"batch": listing.writer.batch},
         )
-        if nobody not in nobodies:
-            nobodies.append(nobody)
-    return nobodies
+        if annotator not in annotators:
+            annotators.append(annotator)
+    return annotators
 
 
 def ties_not_reached(study: Study) -> set[tuple[str, str]]:

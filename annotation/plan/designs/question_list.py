@@ -1,3 +1,5 @@
+"""The list of questions that a design adds to."""
+
 from collections import defaultdict
 from typing import Any
 
@@ -7,8 +9,8 @@ from annotation.task_types import question_key
 from annotation.vocabulary import CHECKS, FIXED
 
 
-class Stock:
-    """What a design draws on: the study's askable items, and the questions that it has."""
+class QuestionList:
+    """A study's listed, gold and practice questions, beside the items that more can be made from."""
 
     def __init__(self, writer: Writer) -> None:
         self.writer, self.study, self.plan = writer, writer.study, writer.study.plan
@@ -45,12 +47,11 @@ class Stock:
             **fields,
         )
 
-    def save(self, questions: list[Question]) -> list[Question]:
-        """Those that the study lacks."""
+    def save(self, questions: list[Question]) -> None:
+        """Store those of the questions that the study lacks."""
         known = {(each.key, each.origin) for each in self.questions}
         new = {each.key: each for each in questions if (each.key, each.origin) not in known}
         self.questions += self.writer.create([*new.values()])
-        return [*new.values()]
 
 
 def same_words(first: str, second: str) -> bool:
