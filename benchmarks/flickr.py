@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from learning.core.answers import Answers, Questions
-from learning.core.experiments.bench import Bench
+from learning.core.experiments.setup import Setup
 from learning.core.labels import Labelled
 from learning.core.vectors import ItemVectors, Lookup
 
@@ -30,11 +30,11 @@ def reference_vectors(items: pd.DataFrame) -> ItemVectors:
     return ItemVectors(len(items), parts, shared_space=True)
 
 
-def expert_bench(recipes: Sequence[str], runs: int = 5) -> Bench:
+def expert_setup(recipes: Sequence[str], runs: int = 5) -> Setup:
     """The experts' ratings, to train on and to test against, with the file's own folds."""
     items = expert_items()
     ratings = items[RATINGS].to_numpy(float)
     item, column = np.indices(ratings.shape).reshape(2, -1)
     answers = Answers(Questions.ratings(item), ratings.ravel(), column)
     data = Labelled(reference_vectors(items), pd.factorize(items["image"])[0], answers, scale=(1, 4))
-    return Bench(data, answers, items["fold"].to_numpy(str), recipes, runs)
+    return Setup(data, answers, items["fold"].to_numpy(str), recipes, runs)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.flickr import RATINGS, expert_bench, expert_items
+from benchmarks.flickr import RATINGS, expert_items, expert_setup
 from learning.core import labels
 from learning.core.answers import Answers, Questions
-from learning.core.experiments.bench import CENTRED_COSINE, Bench
 from learning.core.experiments.curves import learning_curve
 from learning.core.experiments.folds import cross_validate
+from learning.core.experiments.setup import CENTRED_COSINE, Setup
 from learning.recipes import RANKER, RECIPES
 
 SHOWN = ("tau_c", "tau_c_flat", "spearman", "same_image_accuracy")
@@ -21,19 +21,19 @@ def show(name: str, figures: list[Any]) -> None:
     print(f"{name:<44}", *(f"{each:.4f}" if each is not None else "     -" for each in figures), flush=True)
 
 
-def fold_means(bench: Bench, scores: np.ndarray) -> list[float]:
-    folds = [bench.yardstick(bench.folds == fold) for fold in np.unique(bench.folds)]
+def fold_means(setup: Setup, scores: np.ndarray) -> list[float]:
+    folds = [setup.held_out(setup.folds == fold) for fold in np.unique(setup.folds)]
     return [float(np.mean([each.figure(name, scores) for each in folds])) for name in SHOWN]
 
 
-def scored(bench: Bench, recipe: str, training: labels.Labelled, test: np.ndarray, seed: int) -> np.ndarray:
-    if (scores := bench.scores(recipe, training, test, seed, 0)) is None:
-        raise RuntimeError(bench.failures)
+def scored(setup: Setup, recipe: str, training: labels.Labelled, test: np.ndarray, seed: int) -> np.ndarray:
+    if (scores := setup.scores(recipe, training, test, seed, 0)) is None:
+        raise RuntimeError(setup.failures)
     return scores
 
 
 def five_fold() -> None:
-    result = cross_validate(expert_bench([*RECIPES]))
+    result = cross_validate(expert_setup([*RECIPES]))
     print("Chosen inside the training folds:", result["best"], "\nColumns:", *SHOWN)
     for row in result["rows"]:
         show(row["name"], [row[name]["value"] for name in SHOWN])
@@ -46,32 +46,32 @@ def five_fold() -> None:
 
 def new_captions() -> None:
     """Each item is scored by a model that saw neither its image nor its caption."""
-    bench = expert_bench([])
+    setup = expert_setup([])
     fifth = (
-        np.random.default_rng(0).permutation(len(bench.folds))[bench.data.vectors.parts["caption"].rows] % 5
+        np.random.default_rng(0).permutation(len(setup.folds))[setup.data.vectors.parts["caption"].rows] % 5
     )
     for recipe in (CENTRED_COSINE, RANKER, "kernel"):
         scores = np.zeros(len(fifth))
-        for fold in np.unique(bench.folds):
+        for fold in np.unique(setup.folds):
             for part in range(5):
-                training = bench.data.take(np.flatnonzero((bench.folds != fold) & (fifth != part)))
-                scores += scored(bench, recipe, training, (bench.folds == fold) & (fifth == part), 0)
-        show(f"{recipe}, image and caption both new", fold_means(bench, scores))
+                training = setup.data.take(np.flatnonzero((setup.folds != fold) & (fifth != part)))
+                scores += scored(setup, recipe, training, (setup.folds == fold) & (fifth == part), 0)
+        show(f"{recipe}, image and caption both new", fold_means(setup, scores))
 
 
 def few_comparisons(count: int = 200, seeds: int = 10) -> None:
-    bench, ratings = expert_bench([]), expert_items()[RATINGS].to_numpy()
+    setup, ratings = expert_setup([]), expert_items()[RATINGS].to_numpy()
 
     def simulated(items: np.ndarray, rng: np.random.Generator) -> Answers:
         first, second = rng.choice(len(items), (2, count), replace=False)
         seen = [ratings[items[side], rng.integers(3, size=count)] for side in (first, second)]
-        task = 1 + (bench.data.images[items[first]] == bench.data.images[items[second]])
+        task = 1 + (setup.data.images[items[first]] == setup.data.images[items[second]])
         return Answers(
             Questions(task, first, second), np.sign(seen[0] - seen[1]) * 1.0, rng.integers(10, size=count)
         )
 
     def from_means(items: np.ndarray, rng: np.random.Generator) -> Answers:
-        side = bench.data.take(items)
+        side = setup.data.take(items)
         return labels.random_comparisons(labels.mean_ratings(side.answers), side.images, count, rng)
 
     for name, recipe, draw in (
@@ -82,17 +82,17 @@ def few_comparisons(count: int = 200, seeds: int = 10) -> None:
         runs = []
         for seed in range(seeds if recipe == RANKER else 1):
             rng, scores = np.random.default_rng(seed), np.zeros(len(ratings))
-            for fold in np.unique(bench.folds):
-                items = np.flatnonzero(bench.folds != fold)
-                training = replace(bench.data.take(items), answers=draw(items, rng), ties=draw is simulated)
-                scores += scored(bench, recipe, training, bench.folds == fold, seed)
-            runs.append(fold_means(bench, scores))
+            for fold in np.unique(setup.folds):
+                items = np.flatnonzero(setup.folds != fold)
+                training = replace(setup.data.take(items), answers=draw(items, rng), ties=draw is simulated)
+                scores += scored(setup, recipe, training, setup.folds == fold, seed)
+            runs.append(fold_means(setup, scores))
         show(name, [*np.mean(runs, 0)])
         show("  worst seed", [*np.min(runs, 0)])
 
 
 def ratings_against_comparisons() -> None:
-    result = learning_curve(expert_bench([*RECIPES]))
+    result = learning_curve(expert_setup([*RECIPES]))
     print("Columns: τc, and its 95% interval")
     for row in result["rows"]:
         show(row["name"], [row["tau_c"]["value"], *row["tau_c"]["ci95"]])

@@ -15,7 +15,7 @@ from annotation.study.creating import current_invitation
 from annotation.study.members import can_edit
 from annotation.study.progress import latest_problems
 from annotation.views.researchers import invitation_link, own_study
-from captioning.judging.tallying import judges
+from captioning.judging.results import judges
 from captionjury.exports import TABLES, export
 from jobs.errors import UserError
 from jobs.models import served_queues

@@ -11,7 +11,7 @@ from annotation.task_types import TASKS
 # Longer than two minutes is a break, not the cost of a question.
 MEAN_SECONDS = Avg(Least("seconds", Value(120.0)))
 # Each task starts with this many answers' worth of the study's overall mean, so a few odd times move it little.
-_CONVICTION = 10
+_PRIOR_COUNT = 10
 _LATEST = 5000
 
 
@@ -23,7 +23,7 @@ def seconds_by_task(study: Study) -> dict[int, float]:
     total = sum(count for count, _ in found.values())
     overall = sum(count * mean for count, mean in found.values()) / total if total else 1.0
     return {
-        TASKS.index(task): (count * mean + _CONVICTION * overall) / (count + _CONVICTION)
+        TASKS.index(task): (count * mean + _PRIOR_COUNT * overall) / (count + _PRIOR_COUNT)
         for task in study.plan.tasks
         for count, mean in [found.get(task, (0, 0.0))]
     }

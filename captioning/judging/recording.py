@@ -10,8 +10,8 @@ from django.utils import timezone
 from annotation import vocabulary as words
 from annotation.models import Annotator, Answer, Question, Study
 from captioning.core.verdicts import Verdict, nearest_point
-from captioning.judging.docket import Case
 from captioning.judging.options import without_key
+from captioning.judging.questions import Case
 from captioning.models import Call, Spending
 from jobs.errors import UserError
 
@@ -20,7 +20,7 @@ LONGEST_TEXT = 1000
 _COPY = 10_000
 
 
-def enrol(study: Study, model: str, source: str, *, remote: bool) -> Annotator:
+def judge_annotator(study: Study, model: str, source: str, *, remote: bool) -> Annotator:
     """The code is published, so a folder's path is a hash in it. Checkpoints of two runs often share a name."""
     name = model[:150]
     if not remote and PurePath(model).is_absolute():

@@ -9,10 +9,10 @@ from django.utils.module_loading import import_string
 from annotation.models import Annotator, Study
 from captioning.core.verdicts import Prompt, read_verdict
 from captioning.judging import recording
-from captioning.judging.docket import Case, Docket
 from captioning.judging.endpoint import EndpointJudge, Refused
 from captioning.judging.options import IMAGE, configured_endpoint
-from captioning.judging.tallying import tally
+from captioning.judging.questions import Case, JudgeQuestions
+from captioning.judging.results import count_calls
 from captioning.models import Call
 from jobs.errors import UserError
 from jobs.running import Cancelled, Run
@@ -25,26 +25,26 @@ def run_judge(
     run: Run, study_id: int, model: str, remote: bool, source: str, questions: str, limit: int | None
 ) -> str:
     study = Study.objects.get(pk=study_id)
-    docket = Docket(study, source, questions)
+    to_ask = JudgeQuestions(study, source, questions)
     lacking = f"a caption or {'an image file' if source == IMAGE else 'references'}"
-    if not docket.cases:
+    if not to_ask.cases:
         raise UserError(
             f"Every question lacks {lacking}. Import those first."
-            if docket.unaskable
+            if to_ask.unaskable
             else "There is no question for a judge yet. Collect or import some answers first."
         )
-    if docket.unaskable:
-        run.log(f"Passing over {docket.unaskable:,} questions that lack {lacking}.")
+    if to_ask.unaskable:
+        run.log(f"Passing over {to_ask.unaskable:,} questions that lack {lacking}.")
     ask: Ask
     if endpoint := _endpoint(run, study, model) if remote else None:
         ask = endpoint.ask
     else:
         # By name, so that an endpoint's job loads no torch.
         ask = import_string("captioning.judging.loading.local_judge")(run, model, source)
-    judge = recording.enrol(study, model, source, remote=remote)
+    judge = recording.judge_annotator(study, model, source, remote=remote)
     if not remote:
         judge.calls.filter(state=Call.State.SENT).delete()
-    due, refusals = _due(judge, docket.cases, limit), 0
+    due, refusals = _due(judge, to_ask.cases, limit), 0
     run.log(f"Calls to make as {judge.code}: {len(due):,}.")
     for done, case in enumerate(due):
         run.progress(done / len(due), f"Asked {done:,} of {len(due):,}")
@@ -52,14 +52,14 @@ def run_judge(
             # Before the call is on record, so that a stop during the wait loses no question.
             endpoint.wait()
         run.check()
-        refusal = _put(ask, judge, case, docket.prompt(case))
+        refusal = _ask_and_store(ask, judge, case, to_ask.prompt(case))
         if (refusals := refusals + 1 if refusal else 0) == REFUSALS_IN_A_ROW:
             raise UserError(
                 f"The judge refused {refusals} questions in a row, or garbled its replies ({refusal}). "
                 "It may not take images, or prompts this long, or may need more tokens to reply."
             )
-    counts = tally(judge)
-    run.show(judge=counts | {"passed_over": docket.unaskable})
+    counts = count_calls(judge)
+    run.show(judge=counts | {"passed_over": to_ask.unaskable})
     return (
         f"{judge.code} has given {counts['answers']:,} model-labelled answers. Dropped: "
         f"{counts['malformed']:,} malformed, {counts['refused']:,} refused, {counts['unanswered']:,} with no reply."
@@ -96,7 +96,7 @@ def _due(judge: Annotator, cases: list[Case], limit: int | None) -> list[Case]:
     ]
 
 
-def _put(ask: Ask, judge: Annotator, case: Case, prompt: Prompt) -> str:
+def _ask_and_store(ask: Ask, judge: Annotator, case: Case, prompt: Prompt) -> str:
     """Make one call and store what came of it. Returns why it gave no answer, if it gave none."""
     if (call := recording.open_call(judge, case)) is None:
         return ""

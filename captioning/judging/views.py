@@ -7,15 +7,16 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from analysis.report.assembly import Options, study_judges
+from analysis.report.assembly import Options
 from analysis.report.layout.judges import judges_section
 from analysis.stored import is_long
+from analysis.studies import study_judges
 from annotation.study.members import can_edit
 from annotation.views.researchers import own_study
 from captioning.judging import options
 from captioning.judging.forms import JudgeForm
 from captioning.judging.kinds import JUDGE
-from captioning.judging.tallying import judges, requests_made, tally
+from captioning.judging.results import count_calls, judges, requests_made
 from captioning.models import Call
 from jobs.errors import UserError
 from jobs.models import served_queues
@@ -38,7 +39,7 @@ def judge_page(request: HttpRequest, slug: str) -> HttpResponse:
             return redirect("judge", slug)
     except UserError as error:
         form.add_error(None, str(error))
-    tallies = [tally(judge) for judge in judges(study)]
+    counts = [count_calls(judge) for judge in judges(study)]
     calls = Call.objects.filter(judge__study=study).select_related("first", "second")
     context = {
         "study": study,
@@ -46,12 +47,12 @@ def judge_page(request: HttpRequest, slug: str) -> HttpResponse:
         "job": job,
         "served": JUDGE.queue in served_queues(),
         "can_edit": can_edit(request.user, study),
-        "judges": tallies,
+        "judges": counts,
         "latest": calls.exclude(state=Call.State.SENT).order_by("-pk")[:LATEST],
         "endpoint": options.endpoint_model(),
         "requests": requests_made(study),
     }
-    if any(each["answers"] for each in tallies) and not (job and job.active) and not is_long(study):
+    if any(each["answers"] for each in counts) and not (job and job.active) and not is_long(study):
         criterion, figures = study_judges(study, Options())
         context["sections"] = [judges_section(figures, criterion)] * bool(figures)
     return render(request, "captioning/judge.html", context)

@@ -5,7 +5,7 @@ from itertools import compress
 import numpy as np
 
 from captioning.core.similarity import clip_score, cosines, ref_clip_score, retrieval
-from captioning.metrics.material import Material, Measured
+from captioning.metrics.inputs import Measured, MetricInputs
 from jobs.errors import UserError
 from jobs.running import Run
 from learning import vectors
@@ -23,8 +23,8 @@ def named(metric: str, encoder: str) -> str:
     return f"{metric} ({'imported vectors' if encoder == UNNAMED_ENCODER else encoder})"
 
 
-def add_similarity(run: Run, material: Material, found: Measured) -> None:
-    study = material.study
+def add_similarity(run: Run, inputs: MetricInputs, found: Measured) -> None:
+    study = inputs.study
     if needs_encoding(study):
         from learning.tasks.device import job_device
         from learning.tasks.encoding import encode_study
@@ -33,7 +33,7 @@ def add_similarity(run: Run, material: Material, found: Measured) -> None:
             run.log(encode_study(run, study, job_device(run)))
         except UserError as error:
             found.notes.append(_cause(error))
-    known = vectors.load_vectors(study, material.items)
+    known = vectors.load_vectors(study, inputs.items)
     have = known.known
     if not have.any() or not known.shared_space:
         why = "has no vectors" if not have.any() else "has no image and caption vectors in one space"
@@ -48,12 +48,12 @@ def add_similarity(run: Run, material: Material, found: Measured) -> None:
     if space.encoder.lower() not in CLIP:
         floor += "; on this encoder it is not comparable with published CLIP-S"
     found.metrics += [
-        material.metric(named("CLIP-S", space.encoder), have, clip_score(images, captions), floor),
-        material.metric(named("Cosine", space.encoder), have, plain),
+        inputs.metric(named("CLIP-S", space.encoder), have, clip_score(images, captions), floor),
+        inputs.metric(named("Cosine", space.encoder), have, plain),
     ]
 
-    if (both := have & material.referenced).any():
-        groups = list(compress(material.references, both))
+    if (both := have & inputs.referenced).any():
+        groups = list(compress(inputs.references, both))
         try:
             row_of = _reference_vectors(run, space, {text for group in groups for text in group})
         except UserError as error:
@@ -61,7 +61,7 @@ def add_similarity(run: Run, material: Material, found: Measured) -> None:
         else:
             references = [np.array([row_of[text] for text in group]) for group in groups]
             values = ref_clip_score(images[both[have]], captions[both[have]], references)
-            found.metrics.append(material.metric(named("RefCLIP-S", space.encoder), both, values))
+            found.metrics.append(inputs.metric(named("RefCLIP-S", space.encoder), both, values))
 
     run.progress(0.5, "R@1 and MRR")
     gallery, row = np.unique(known.parts["image"].vectors, axis=0, return_inverse=True)
@@ -71,7 +71,7 @@ def add_similarity(run: Run, material: Material, found: Measured) -> None:
     ranked = retrieval(_unit(gallery), captions, row.ravel()[known.parts["image"].rows[have]])
     among = named(f"retrieval among the study's {len(gallery):,} images", space.encoder)
     for name, values in zip(("R@1", "MRR"), ranked, strict=True):
-        found.metrics.append(material.metric(name, have, values, among))
+        found.metrics.append(inputs.metric(name, have, values, among))
 
 
 def _reference_vectors(run: Run, space: VectorSpace, texts: set[str]) -> dict[str, np.ndarray]:

@@ -4,20 +4,20 @@ from itertools import compress
 
 from captioning.core.meteor import Meteor
 from captioning.core.overlap import Cider, bleu, rouge_l, tokenize
-from captioning.metrics.material import Material, Measured
+from captioning.metrics.inputs import Measured, MetricInputs
 from jobs.running import Run
 
 
-def add_overlap(run: Run, material: Material, found: Measured) -> None:
-    have = material.referenced
+def add_overlap(run: Run, inputs: MetricInputs, found: Measured) -> None:
+    have = inputs.referenced
     if not have.any():
         found.notes.append(
             "The study has no reference captions, so BLEU, METEOR, ROUGE-L, CIDEr and RefCLIP-S are left out. "
             "Upload some with the study's files, or give the command --references."
         )
         return
-    captions = [item.caption for item in compress(material.items, have)]
-    references = list(compress(material.references, have))
+    captions = [item.caption for item in compress(inputs.items, have)]
+    references = list(compress(inputs.references, have))
     if not have.all():
         found.notes.append(f"Items without a caption or references: {(~have).sum():,} of {len(have):,}.")
     pairs = zip(captions, references, strict=True)
@@ -29,16 +29,14 @@ def add_overlap(run: Run, material: Material, found: Measured) -> None:
     run.log(f"Comparing {len(captions):,} captions with their references")
     run.progress(0.05, "BLEU")
     for order, values in enumerate(bleu(captions, references).T, 1):
-        found.metrics.append(material.metric(f"BLEU-{order}", have, values))
+        found.metrics.append(inputs.metric(f"BLEU-{order}", have, values))
     run.progress(0.1, "METEOR")
     meteor = Meteor()
-    found.metrics.append(material.metric("METEOR", have, meteor.score(captions, references), meteor.variant))
+    found.metrics.append(inputs.metric("METEOR", have, meteor.score(captions, references), meteor.variant))
     run.progress(0.2, "ROUGE-L")
-    found.metrics.append(material.metric("ROUGE-L", have, rouge_l(captions, references)))
+    found.metrics.append(inputs.metric("ROUGE-L", have, rouge_l(captions, references)))
     run.progress(0.3, "CIDEr")
-    if len(material.corpus) > 1:
-        found.metrics.append(
-            material.metric("CIDEr", have, Cider(material.corpus).score(captions, references))
-        )
+    if len(inputs.corpus) > 1:
+        found.metrics.append(inputs.metric("CIDEr", have, Cider(inputs.corpus).score(captions, references)))
     else:
         found.notes.append("CIDEr is left out: it needs references for at least two images.")

@@ -10,16 +10,16 @@ from annotation.files.writing import Export
 from annotation.vocabulary import CROSS_PAIR, RATING, SAME_IMAGE
 from captioning.core import validity
 from captioning.core.validity import NOBODY, Judged
-from captioning.metrics.material import Material, Metric
+from captioning.metrics.inputs import Metric, MetricInputs
 from captioning.metrics.stored import ITEM_COLUMNS
 
 Answers = dict[str, Judged]
 
 
-def beside_answers(metric: Metric, material: Material, answers: Answers) -> dict[str, Any]:
-    values, images = metric.values, material.images
+def beside_answers(metric: Metric, inputs: MetricInputs, answers: Answers) -> dict[str, Any]:
+    values, images = metric.values, inputs.images
     # The empty name sorts first, and becomes -1.
-    systems = np.unique(["", *material.systems], return_inverse=True)[1][1:] - 1
+    systems = np.unique(["", *inputs.systems], return_inverse=True)[1][1:] - 1
     figures = {
         "mean": validity.metric_mean(values, images),
         "tau_c_flat": validity.flat_tau_c(values, answers[RATING], images),
@@ -36,10 +36,10 @@ def beside_answers(metric: Metric, material: Material, answers: Answers) -> dict
     }
 
 
-def by_system(metrics: list[Metric], material: Material, answers: Answers) -> Iterator[dict[str, Any]]:
-    images, systems = material.images, np.array(material.systems)
+def by_system(metrics: list[Metric], inputs: MetricInputs, answers: Answers) -> Iterator[dict[str, Any]]:
+    images, systems = inputs.images, np.array(inputs.systems)
     pairs = answers["pairs"].among(systems != "")
-    for name in sorted(set(material.systems) - {""}):
+    for name in sorted(set(inputs.systems) - {""}):
         own = systems == name
         yield {
             "name": name,
@@ -50,8 +50,8 @@ def by_system(metrics: list[Metric], material: Material, answers: Answers) -> It
         }
 
 
-def by_item(metrics: list[Metric], material: Material, answers: Answers) -> Export:
-    count, ratings, pairs = len(material.items), answers[RATING], answers["pairs"]
+def by_item(metrics: list[Metric], inputs: MetricInputs, answers: Answers) -> Export:
+    count, ratings, pairs = len(inputs.items), answers[RATING], answers["pairs"]
     rated = np.bincount(ratings.items[0], minlength=count)
     compared = np.bincount(pairs.items.ravel(), minlength=count)
     won = np.bincount(pairs.items.ravel(), (1 + np.concatenate([pairs.values, -pairs.values])) / 2, count)
@@ -61,7 +61,7 @@ def by_item(metrics: list[Metric], material: Material, answers: Answers) -> Expo
     rows = (
         [item.code, item.image_name or "", system, item.caption, *("" if np.isnan(x) else x for x in numbers)]
         for item, system, *numbers in zip(
-            material.items, material.systems, *(x.tolist() for x in columns), strict=True
+            inputs.items, inputs.systems, *(x.tolist() for x in columns), strict=True
         )
     )
     return Export([*ITEM_COLUMNS, *(metric.name for metric in metrics)], rows)

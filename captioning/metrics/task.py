@@ -19,26 +19,26 @@ def run_metrics(run: Run, study_id: int, criterion: str, pac: str) -> str:
     from captioning.metrics import figures
     from captioning.metrics.by_encoder import add_similarity
     from captioning.metrics.by_words import add_overlap
-    from captioning.metrics.material import Material, Measured
+    from captioning.metrics.inputs import Measured, MetricInputs
 
     study = Study.objects.get(pk=study_id)
     run.result = {"url": reverse("metrics", args=[study.slug]), "link": "See the metrics"}
-    material, found = Material(study), Measured()
-    answers = material.answers(criterion)
+    inputs, found = MetricInputs(study), Measured()
+    answers = inputs.answers(criterion)
     # First, so that a bad checkpoint wastes no time.
     if pac:
         from captioning.metrics.by_pac import add_pac
 
-        add_pac(run, material, found, Path(pac))
-    add_overlap(run, material, found)
-    add_similarity(run, material, found)
+        add_pac(run, inputs, found, Path(pac))
+    add_overlap(run, inputs, found)
+    add_similarity(run, inputs, found)
     if not found.metrics:
         raise UserError(" ".join(["No metric can be computed.", *found.notes]))
 
     rows = []
     for done, metric in enumerate(found.metrics):
         run.progress(0.6 + 0.4 * done / len(found.metrics), f"Setting {metric.name} beside the answers")
-        rows.append(figures.beside_answers(metric, material, answers))
+        rows.append(figures.beside_answers(metric, inputs, answers))
     run.result["metrics"] = {
         "format": FORMAT,
         "study": study.slug,
@@ -46,14 +46,14 @@ def run_metrics(run: Run, study_id: int, criterion: str, pac: str) -> str:
         "encoder": study.encoder,
         "cutoff": study.revision,
         "items_revision": study.items_revision,
-        "items": len(material.items),
-        "references": sum(map(len, material.corpus)),
+        "items": len(inputs.items),
+        "references": sum(map(len, inputs.corpus)),
         "answers": {task: len(answers[task]) for task in TASKS},
         "metrics": rows,
-        "systems": list(figures.by_system(found.metrics, material, answers)),
+        "systems": list(figures.by_system(found.metrics, inputs, answers)),
         "notes": [*found.notes, *figures.cautions(found.metrics, answers)],
     }
-    table = "".join(lines(figures.by_item(found.metrics, material, answers), "csv"))
+    table = "".join(lines(figures.by_item(found.metrics, inputs, answers), "csv"))
     run.check()
     run.keep_file(table.encode(), f"{study.slug}-metrics.csv")
-    return f"Computed {len(rows)} metrics on {len(material.items):,} items."
+    return f"Computed {len(rows)} metrics on {len(inputs.items):,} items."

@@ -9,8 +9,8 @@ from django.contrib.auth.models import User
 from annotation.models import Study
 from captioning.extra import require
 from captioning.tuning.defaults import BEAMS, CAPTIONER, METHOD_NAMES, METHODS, PROMPT, REWARDS, TAUS, TOKENS
+from captioning.tuning.images import split_study
 from captioning.tuning.kinds import TUNE
-from captioning.tuning.material import split_study
 from jobs.errors import UserError
 from jobs.models import Job
 from learning.core.encoder_names import split_pair

@@ -13,12 +13,12 @@ from annotation.models import Study
 from captioning.core import rewards
 from captioning.core.splits import Split
 from captioning.metrics.by_encoder import named
-from captioning.tuning.material import references_of
+from captioning.tuning.images import references_of
 from jobs.errors import UserError
 from learning.registry import find_model
 from learning.scorer import Model
 from learning.tasks.encoding import load_encoder
-from learning.tasks.standing import open_model
+from learning.tasks.evaluating import open_model
 
 CIDER, WORDS = "CIDEr", "Words"
 

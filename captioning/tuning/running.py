@@ -13,8 +13,8 @@ from annotation.models import Image, Study
 from captioning.core.changes import paired_change
 from captioning.core.splits import Split, batch_at
 from captioning.extra import require
+from captioning.tuning.images import split_study
 from captioning.tuning.loading import load_captioner
-from captioning.tuning.material import split_study
 from captioning.tuning.measuring import CIDER, measures_for
 from captioning.tuning.runs import folder_of
 from captioning.tuning.storing import Checkpoints, prompt_of

@@ -1,4 +1,4 @@
-"""A sample of the questions worth appraising. There are too many pairs to look at all."""
+"""A sample of the questions worth weighing. There are too many pairs to look at all."""
 
 import numpy as np
 
@@ -13,14 +13,14 @@ def candidates(
     task: int,
     scores: np.ndarray,
     images: np.ndarray,
-    promise: np.ndarray,
+    priority: np.ndarray,
     size: int,
     rng: np.random.Generator,
 ) -> Questions:
-    """Up to `size` distinct questions, which favour the items with the most `promise`."""
+    """Up to `size` distinct questions, which favour the items with the most `priority`."""
     items, size = np.flatnonzero(images >= 0), min(size, MAX_CANDIDATES)
     if task == RATING:
-        first = items[np.argsort(-promise[items] * rng.uniform(0.99, 1, len(items)))[:size]]
+        first = items[np.argsort(-priority[items] * rng.uniform(0.99, 1, len(items)))[:size]]
         return Questions.ratings(first)
     if task == SAME_IMAGE:
         items = items[np.bincount(images[items])[images[items]] > 1]
@@ -28,7 +28,7 @@ def candidates(
         return Questions.of([])
     order = scores[items] + 1e-6 * rng.random(len(items)) if task == CROSS_PAIR else images[items]
     items = items[np.argsort(order, kind="stable")]
-    weight = promise[items] / promise[items].mean() + 0.2
+    weight = priority[items] / priority[items].mean() + 0.2
     shares = np.cumsum(weight) / weight.sum()
     place = rng.random(size)
     at = np.searchsorted(shares, place).clip(max=len(items) - 1)

@@ -15,7 +15,7 @@ NOISE, MARGIN, COARSE, LAPSE, MIDDLE, WIDTHS = 0, 3, 4, 5, 6, 7
 BIAS, CARELESSNESS = 0, 1
 _CARELESSNESS_SD = 2.0
 # What is believed of the biases' sd before any answer, and how many annotators' worth of belief that is.
-_BIAS_SD, _BIAS_CONVICTION = 0.25, 2.0
+_BIAS_SD, _BIAS_PRIOR_COUNT = 0.25, 2.0
 _LONGEST_STEP = 0.5
 
 
@@ -79,8 +79,8 @@ class Crowd:
     def _improve_bias_variance(self, information: Tensor) -> None:
         """Set the variance to the spread that the biases show, per bias that the answers have settled."""
         known = information / (information + 1 / self.bias_variance)
-        spread = self.bias.square().sum() + _BIAS_CONVICTION * _BIAS_SD**2
-        self.bias_variance = float(spread / (known.sum() + _BIAS_CONVICTION))
+        spread = self.bias.square().sum() + _BIAS_PRIOR_COUNT * _BIAS_SD**2
+        self.bias_variance = float(spread / (known.sum() + _BIAS_PRIOR_COUNT))
 
 
 class Slopes:

@@ -58,7 +58,7 @@ def _later_precision(reach: Tensor, scores: Belief) -> Tensor:
 
 
 @dataclass(frozen=True)
-class Appraiser:
+class GainEstimator:
     """Values a question by how much it should cut the importance-weighted variance of all the scores."""
 
     fit: Fit
@@ -68,7 +68,7 @@ class Appraiser:
     spill: Tensor
 
     @classmethod
-    def of(cls, fit: Fit, aim: Aim, pending: Questions) -> "Appraiser":
+    def of(cls, fit: Fit, aim: Aim, pending: Questions) -> "GainEstimator":
         """`pending` questions have been dealt, so what they will teach is counted as known."""
         posterior = fit.posterior
         through_weights = fit.features.matrix @ posterior.weight_root
@@ -81,14 +81,14 @@ class Appraiser:
         root = torch.linalg.cholesky(worth + torch.diag(1e-4 * worth.diag() + 1e-8))
         if aim.kind == "rank":
             root = torch.linalg.solve(_later_precision(reach, posterior.scores), root)
-        appraiser = cls(fit, posterior.scores, own, reach @ root)
+        estimator = cls(fit, posterior.scores, own, reach @ root)
         precision = 1 / posterior.scores.variance
         for task in np.unique(pending.task):
-            items, chance, slope = appraiser._outcomes(pending[pending.task == task])
+            items, chance, slope = estimator._outcomes(pending[pending.task == task])
             precision = precision.index_add(0, items.flatten(), (chance * slope**2).sum(1).flatten())
         still_open = 1 / (precision * posterior.scores.variance)
         scores = Belief(posterior.scores.mean, 1 / precision)
-        return replace(appraiser, scores=scores, spill=appraiser.spill * still_open[:, None])
+        return replace(estimator, scores=scores, spill=estimator.spill * still_open[:, None])
 
     def gains(self, questions: Questions) -> np.ndarray:
         """`questions` are all of one task."""

@@ -65,6 +65,6 @@ def _taste(messages: Messages, mean: np.ndarray, variance: np.ndarray) -> tuple[
     expected = weight * (1 + variance[item] ** 2 * repeats[item]) - 2 * variance[item] * overlap
     # Where one person gave all the answers, their taste cannot be told from the item's score.
     shared = np.bincount(item)[item] > 1
-    conviction = 2 / TASTE_SD**2
-    taste = (observed[shared].sum() + conviction * TASTE) / (expected[shared].sum() + conviction)
+    prior_count = 2 / TASTE_SD**2
+    taste = (observed[shared].sum() + prior_count * TASTE) / (expected[shared].sum() + prior_count)
     return float(np.clip(taste, 0, 1)), repeats

@@ -14,15 +14,15 @@ FIGURES = ("pearson", "spearman", "tau_c", "tau_c_flat", "same_image_accuracy", 
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class HeldOut:
     answers: Answers
     images: np.ndarray
 
-    def within(self, items: np.ndarray) -> "Yardstick":
+    def within(self, items: np.ndarray) -> "HeldOut":
         """Only the answers whose items are all marked in `items`."""
         questions = self.answers.questions
         inside = items[questions.first] & (items[questions.second] | (questions.second < 0))
-        return Yardstick(self.answers[inside], self.images)
+        return HeldOut(self.answers[inside], self.images)
 
     @cached_property
     def cases(self) -> dict[str, Answers]:

@@ -12,8 +12,8 @@ from learning.core.features import Features
 from learning.core.likelihood import Belief
 
 # What is believed of the offsets' variance before any answer, and how many items' worth of belief that is.
-OFFSET_VARIANCE, OFFSET_VARIANCE_ALONE, OFFSET_CONVICTION = 3.0, 4.0, 10.0
-GROUP_CONVICTION = 2.0
+OFFSET_VARIANCE, OFFSET_VARIANCE_ALONE, OFFSET_PRIOR_COUNT = 3.0, 4.0, 10.0
+GROUP_PRIOR_COUNT = 2.0
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,12 @@ class Prior:
         settled = (
             free - (free**2 * posterior.shared_variance + unseen_variance) / self.offset_variance
         ).clamp(min=0)
-        self.offset_variance = (offsets.square().sum() + OFFSET_CONVICTION * self.first_offset_variance) / (
-            settled.sum() + OFFSET_CONVICTION
+        self.offset_variance = (offsets.square().sum() + OFFSET_PRIOR_COUNT * self.first_offset_variance) / (
+            settled.sum() + OFFSET_PRIOR_COUNT
         )
         settled = 1 - posterior.weight_root.square().sum(1) / self.group_variances[self.group_of]
         spread = (posterior.weights - self.weight_mean) ** 2
-        conviction = torch.full_like(self.first_variances, GROUP_CONVICTION)
-        self.group_variances = (conviction * self.first_variances).index_add(
+        prior_count = torch.full_like(self.first_variances, GROUP_PRIOR_COUNT)
+        self.group_variances = (prior_count * self.first_variances).index_add(
             0, self.group_of, spread
-        ) / conviction.index_add(0, self.group_of, settled)
+        ) / prior_count.index_add(0, self.group_of, settled)

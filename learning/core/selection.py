@@ -8,7 +8,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from learning.core.answers import RATING, Questions
 from learning.core.candidates import candidates
-from learning.core.information import Aim, Appraiser
+from learning.core.information import Aim, GainEstimator
 from learning.core.ranker import Fit
 
 CANDIDATES_PER_QUESTION = 240
@@ -44,19 +44,19 @@ def select_questions(
 
     After them come enough others for every task to have `spare`, for annotators who must meet that task.
     """
-    appraiser = Appraiser.of(fit, pool.aim, pool.pending)
+    estimator = GainEstimator.of(fit, pool.aim, pool.pending)
     islands = Questions.join(pool.asked, pool.pending).islands(len(pool.images))
-    promise = appraiser.gains(Questions.ratings(np.arange(len(islands)))) + 1e-12
+    priority = estimator.gains(Questions.ratings(np.arange(len(islands)))) + 1e-12
     # An item on a small island must turn up among the candidates, however little else it has to teach.
     stranded = (islands >= 0) & (islands != np.bincount(islands[islands >= 0], minlength=1).argmax())
-    promise = np.where(stranded, np.maximum(promise, promise.mean()), promise)
+    priority = np.where(stranded, np.maximum(priority, priority.mean()), priority)
     barred = np.concatenate([pool.barred.keys(), pool.pending.keys()])
     found, rates = [_none()], [np.zeros(0)]
     for task, seconds in pool.seconds.items():
-        some = candidates(task, fit.scores, pool.images, promise, CANDIDATES_PER_QUESTION * count, rng)
+        some = candidates(task, fit.scores, pool.images, priority, CANDIDATES_PER_QUESTION * count, rng)
         if len(some := some[~np.isin(some.keys(), barred)]):
             found.append(some)
-            rates.append(appraiser.gains(some) / seconds)
+            rates.append(estimator.gains(some) / seconds)
     ranked = Questions.join(*found)
     repeats = np.isin(ranked.keys(), pool.asked.keys()) & (ranked.task != RATING)
     ranked = ranked[np.lexsort((-np.concatenate(rates), repeats))]

@@ -13,22 +13,22 @@ from learning.charts import audit_chart
 from learning.core.advice import audit_curve
 from learning.models import Audit
 from learning.tasks.device import job_device
-from learning.tasks.fitting import study_material
+from learning.tasks.fitting import item_arrays
 from learning.timing import MEAN_SECONDS
 
 
 def run_audit(run: Run, study_id: int) -> str:
     study = Study.objects.get(pk=study_id)
-    material, plan = study_material(study, job_device(run)), study.plan
+    arrays, plan = item_arrays(study, job_device(run)), study.plan
     criterion = choose_criterion(study)
     training, held_out, paid = (
         counted_answers(study, purpose, cutoff=study.revision).filter(criterion=criterion)
         for purpose in (Purpose.TRAINING, Purpose.HELD_OUT, Purpose.PROGRESS)
     )
     curve = audit_curve(
-        material.features,
-        material.answers(training),
-        material.answers(held_out),
+        arrays.features,
+        arrays.answers(training),
+        arrays.answers(held_out),
         scale=plan.scale,
         ties=plan.ties,
     )
@@ -38,6 +38,6 @@ def run_audit(run: Run, study_id: int) -> str:
         seconds = paid.exclude(seconds=None).aggregate(mean=MEAN_SECONDS)["mean"]
         figures["headline"], figures["grounds"] = advice(figures, paid.count(), seconds, plan.aim)
         chart = svg_address(partial(audit_chart, figures["points"]))
-    stamp = {"revision": study.revision, "vectors_revision": material.vectors_revision}
+    stamp = {"revision": study.revision, "vectors_revision": arrays.vectors_revision}
     Audit.objects.update_or_create(study=study, defaults={**stamp, "figures": figures, "chart": chart})
     return f"Tested on {curve.audit_questions if curve else 0:,} audit questions."

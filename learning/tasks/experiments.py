@@ -10,10 +10,10 @@ from annotation.study.counting import choose_criterion
 from annotation.study.purposes import Purpose
 from jobs.errors import UserError
 from jobs.running import Run
-from learning.core.experiments.bench import FOLDS, Bench
 from learning.core.experiments.curves import learning_curve
 from learning.core.experiments.folds import cross_validate
 from learning.core.experiments.repeated import repeated_runs, same_image_runs
+from learning.core.experiments.setup import FOLDS, Setup
 from learning.core.labels import TooFewLabels, renumbered
 from learning.recipes import LABELS
 from learning.tasks.device import job_device
@@ -45,23 +45,23 @@ def run_experiment(
         "link": "See the experiments",
     }
     encode_if_due(run, study, device)
-    material = StudyLabels(study)
-    material.require_vectors("An experiment")
-    given = CriterionLabels(material, choose_criterion(study, criterion))
-    source, known = given.choose_source(labels), np.flatnonzero(material.vectors.known)
-    data = material.labelled(
+    study_labels = StudyLabels(study)
+    study_labels.require_vectors("An experiment")
+    given = CriterionLabels(study_labels, choose_criterion(study, criterion))
+    source, known = given.choose_source(labels), np.flatnonzero(study_labels.vectors.known)
+    data = study_labels.labelled(
         given.combine(source, given.collected, given.earlier), by_row=split == "row"
     ).take(known)
     evidence = renumbered(
-        given.combine(source, given.read(Purpose.EVIDENCE), given.earlier), known, len(material.items)
+        given.combine(source, given.read(Purpose.EVIDENCE), given.earlier), known, len(study_labels.items)
     )
     if len(np.unique(data.groups[evidence.per_item(len(known)) > 0])) < FOLDS:
         raise UserError(
             f"An experiment needs {LABELS[source]} on at least {FOLDS} images with vectors, from random, fixed or "
             f"audit questions. {study.slug} has fewer."
         )
-    folds = np.array(material.column("fold"))[known]
-    bench = Bench(data, evidence, folds, recipes, runs, seed, device)
+    folds = np.array(study_labels.column("fold"))[known]
+    setup = Setup(data, evidence, folds, recipes, runs, seed, device)
     told = set[str]()
 
     def progress(fraction: float, message: str) -> None:
@@ -71,7 +71,7 @@ def run_experiment(
             run.log(line)
 
     try:
-        result = _EXPERIMENTS[name](replace(bench, progress=progress))
+        result = _EXPERIMENTS[name](replace(setup, progress=progress))
     except TooFewLabels as reason:
         raise UserError(f"{study.slug} {reason}.") from None
     if not result["figures"]:
@@ -90,6 +90,6 @@ def run_experiment(
         "labels": source,
     }
     settings |= {"split": split, "runs": runs, "seed": seed, "recipes": recipes, "cutoff": study.revision}
-    counts = {"items": len(known), "items_without_vectors": len(material.items) - len(known)}
+    counts = {"items": len(known), "items_without_vectors": len(study_labels.items) - len(known)}
     run.result["experiment"] = settings | counts | {"simulated_answers": given.simulated(source)} | result
     return f"Ran {name} on {len(known):,} items."

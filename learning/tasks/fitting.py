@@ -50,7 +50,7 @@ class Numbering:
 
 
 @dataclass(frozen=True)
-class Material(Numbering):
+class ItemArrays(Numbering):
     """A study's items as arrays."""
 
     #: -1 for an item that cannot be shown.
@@ -71,14 +71,14 @@ class Fitted:
         return {"accuracy": asdict(held_out_accuracy(self.fit.scores, self.held_out))}
 
 
-def study_material(study: Study, device: torch.device) -> Material:
-    return _material(study, (study.created_at, study.items_revision), vectors_revision(study), device)
+def item_arrays(study: Study, device: torch.device) -> ItemArrays:
+    return _item_arrays(study, (study.created_at, study.items_revision), vectors_revision(study), device)
 
 
 @lru_cache(maxsize=4)
-def _material(study: Study, _version: object, vectors_revision: int, device: torch.device) -> Material:
+def _item_arrays(study: Study, _version: object, vectors_revision: int, device: torch.device) -> ItemArrays:
     items = vectors.entries(study)
-    return Material(
+    return ItemArrays(
         pks=np.array([item.pk for item in items]),
         images=np.array([-1 if item.askable_number is None else item.image_id for item in items]),
         features=make_features(vectors.load_vectors(study, items), device),
@@ -86,18 +86,16 @@ def _material(study: Study, _version: object, vectors_revision: int, device: tor
     )
 
 
-def fit_study(study: Study, material: Material) -> list[Fitted]:
+def fit_study(study: Study, arrays: ItemArrays) -> list[Fitted]:
     """Fit and publish every criterion, the plan's first and then any that only imported answers have."""
     training = counted_answers(study, Purpose.TRAINING, cutoff=study.revision)
     held_out = counted_answers(study, Purpose.HELD_OUT, cutoff=study.revision)
     answered = training.order_by("criterion").values_list("criterion", flat=True).distinct()
     results = []
     for criterion in dict.fromkeys([*study.plan.criterion_names, *answered]):
-        answers = material.answers(training.filter(criterion=criterion))
-        fit = fit_ranker(material.features, answers, scale=study.plan.scale, ties=study.plan.ties)
-        results.append(
-            Fitted(criterion, fit, answers, material.answers(held_out.filter(criterion=criterion)))
-        )
-        scores = Scores(material.pks, fit.scores, fit.sd, answers.per_item(len(material.pks)))
-        publish_scores(study, criterion, scores, vectors_revision=material.vectors_revision)
+        answers = arrays.answers(training.filter(criterion=criterion))
+        fit = fit_ranker(arrays.features, answers, scale=study.plan.scale, ties=study.plan.ties)
+        results.append(Fitted(criterion, fit, answers, arrays.answers(held_out.filter(criterion=criterion))))
+        scores = Scores(arrays.pks, fit.scores, fit.sd, answers.per_item(len(arrays.pks)))
+        publish_scores(study, criterion, scores, vectors_revision=arrays.vectors_revision)
     return results

@@ -14,7 +14,7 @@ from learning.core.information import Aim
 from learning.core.selection import Pool, select_questions
 from learning.models import Round
 from learning.tasks.device import job_device
-from learning.tasks.fitting import Fitted, Material, fit_study, study_material
+from learning.tasks.fitting import Fitted, ItemArrays, fit_study, item_arrays
 from learning.timing import seconds_by_task
 
 SHORTEST_QUEUE, LONGEST_QUEUE = 15 * TICKETS_AT_ONCE, 1000
@@ -23,16 +23,16 @@ SHORTEST_QUEUE, LONGEST_QUEUE = 15 * TICKETS_AT_ONCE, 1000
 def run_round(run: Run, study_id: int) -> str:
     began = time.monotonic()
     study = Study.objects.get(pk=study_id)
-    material = study_material(study, job_device(run))
-    results = fit_study(study, material)
+    arrays = item_arrays(study, job_device(run))
+    results = fit_study(study, arrays)
     run.check()
-    queued = _select(study, material, results[0]) if study.plan.selection == ACTIVE else 0
+    queued = _select(study, arrays, results[0]) if study.plan.selection == ACTIVE else 0
     answers = len(results[0].training) + len(results[0].held_out)
     Round.objects.create(
         study=study,
         revision=study.revision,
         items_revision=study.items_revision,
-        vectors_revision=material.vectors_revision,
+        vectors_revision=arrays.vectors_revision,
         answers=answers,
         questions=queued,
         figures={result.criterion: result.figures for result in results},
@@ -41,7 +41,7 @@ def run_round(run: Run, study_id: int) -> str:
     return f"Refitted at {answers:,} answers and queued {queued:,} questions."
 
 
-def _select(study: Study, material: Material, result: Fitted) -> int:
+def _select(study: Study, arrays: ItemArrays, result: Fitted) -> int:
     questions = Question.objects.of(study)
     dealt = Ticket.objects.filter(study=study, state=Ticket.State.OPEN).values("question")
     broken = Ticket.objects.filter(study=study, state=Ticket.State.PROBLEM, holds_place=True).values(
@@ -49,12 +49,12 @@ def _select(study: Study, material: Material, result: Fitted) -> int:
     )
     held_out = questions.filter(origin=AUDIT, task__in=COMPARISONS)
     pool = Pool(
-        images=material.images,
+        images=arrays.images,
         seconds=seconds_by_task(study),
         aim=Aim(study.plan.aim, study.plan.best),
-        pending=material.questions(questions.filter(pk__in=dealt).exclude(origin=AUDIT)),
+        pending=arrays.questions(questions.filter(pk__in=dealt).exclude(origin=AUDIT)),
         asked=result.training.questions,
-        barred=material.questions(held_out | questions.filter(pk__in=broken)),
+        barred=arrays.questions(held_out | questions.filter(pk__in=broken)),
     )
     # Enough to last until the next round at the present pace, with room for the pace to rise.
     last = study.rounds.order_by("pk").last()
@@ -64,7 +64,7 @@ def _select(study: Study, material: Material, result: Fitted) -> int:
     chosen = select_questions(
         result.fit, pool, count, rng, spare=min(2 * study.plan.block_size, SHORTEST_QUEUE)
     )
-    pks = material.pks.tolist()
+    pks = arrays.pks.tolist()
     return replace_active_questions(
         study,
         [

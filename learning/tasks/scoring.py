@@ -22,7 +22,7 @@ from learning.registry import has_its_vectors
 from learning.scoring import stage_items
 from learning.tasks.device import job_device
 from learning.tasks.encoding import cache_of, can_encode, encode_inputs
-from learning.tasks.standing import open_model
+from learning.tasks.evaluating import open_model
 
 #: Where a staged row has the name that each part's vector goes by.
 _NAMED_AT = {"item": 1, "image": 2, "caption": 3}

@@ -36,9 +36,9 @@ from learning.recipes import ANSWERS, AUTO, LABELS, NEED_RATINGS, RANKER
 from learning.registry import NOTHING_HELD_OUT, challenge, put_in_use
 from learning.tasks.device import job_device
 from learning.tasks.encoding import encode_if_due
-from learning.tasks.fitting import fit_study, study_material
+from learning.tasks.evaluating import Evaluator, open_model
+from learning.tasks.fitting import fit_study, item_arrays
 from learning.tasks.labelling import CriterionLabels, StudyLabels
-from learning.tasks.standing import Examiner, open_model
 
 #: Each training measures again the model in use and this many of the latest.
 MODELS_REMEASURED = 10
@@ -51,18 +51,18 @@ def run_training(
     run.result = {"url": reverse("models", args=[study.slug]), "link": "See the models"}
     device = job_device(run)
     encode_if_due(run, study, device)
-    material = StudyLabels(study)
+    study_labels = StudyLabels(study)
     if recipe == RANKER:
         run.progress(0.5, "Fitting the ranker")
-        fit_study(study, study_material(study, device))
+        fit_study(study, item_arrays(study, device))
         # Unasked, the ranker sees no earlier rating: its agreement with them would be circular.
         labels = ANSWERS if labels == AUTO and not study.plan.use_earlier_ratings else labels
     else:
-        material.require_vectors(f"The recipe {recipe}")
+        study_labels.require_vectors(f"The recipe {recipe}")
     trainings = [
         _Training(
             run,
-            CriterionLabels(material, name),
+            CriterionLabels(study_labels, name),
             recipe,
             study.plan.seed if seed is None else seed,
             labels,
@@ -87,7 +87,7 @@ class _Training:
         self, run: Run, labels: CriterionLabels, recipe: str, seed: int, source: str, device: torch.device
     ) -> None:
         self.run, self.labels, self.recipe, self.seed, self.device = run, labels, recipe, seed, device
-        self.study, self.material = labels.of.study, labels.of
+        self.study = labels.of.study
         self.source = labels.choose_source(source, ratings_only=recipe in NEED_RATINGS)
         earlier = labels.earlier[~labels.of.reserved[labels.earlier.questions.first]]
         self.answers: Answers = labels.combine(self.source, labels.collected, earlier)
@@ -101,15 +101,15 @@ class _Training:
             f"Training {self.recipe} on {len(self.answers):,} {LABELS[self.source]}, with seed {self.seed}"
         )
         model = self._store(*(self._ranker() if self.recipe == RANKER else self._other()))
-        examiner = Examiner(self.labels, self.device)
-        model.standing = examiner.standing(model, open_model(model))
+        evaluator = Evaluator(self.labels, self.device)
+        model.standing = evaluator.standing(model, open_model(model))
         model.figures.setdefault("accuracy", model.standing.get("audit"))
         rivals = self.study.trained_models.filter(criterion=model.criterion)
         standings = {}
         for rival in rivals.order_by("-in_use", "-number")[: MODELS_REMEASURED + 1]:
             self.run.progress(0.95, f"Comparing it with model {rival.number}")
             try:
-                standings[rival.pk] = examiner.standing(rival, open_model(rival))
+                standings[rival.pk] = evaluator.standing(rival, open_model(rival))
             except UserError as error:
                 self.run.log(str(error))
                 standings[rival.pk] = {"scores_new_items": False, "vectors_replaced": True}
@@ -124,10 +124,10 @@ class _Training:
 
     def _ranker(self) -> tuple[Trained, dict[str, Any]]:
         """Its file also has a score for each of the study's items, with that item's own answers in it."""
-        plan, features = self.study.plan, make_features(self.material.vectors, self.device)
+        plan, features = self.study.plan, make_features(self.labels.of.vectors, self.device)
         fit = fit_ranker(features, self.answers, scale=plan.scale, ties=plan.ties)
         own = {
-            "items": np.array([item.code for item in self.material.items]),
+            "items": np.array([item.code for item in self.labels.of.items]),
             "scores": fit.scores,
             "sd": fit.sd,
         }
@@ -136,7 +136,7 @@ class _Training:
 
     def _other(self) -> tuple[Trained, dict[str, Any]]:
         watcher = Watcher(self._watch, self.run.log)
-        trained = train(self.recipe, self.material.labelled(self.answers), self.seed, self.device, watcher)
+        trained = train(self.recipe, self.labels.of.labelled(self.answers), self.seed, self.device, watcher)
         if trained.curve:
             self._draw(trained.curve)
         return trained, {"labels": trained.labels, "curve": trained.curve}
@@ -156,7 +156,7 @@ class _Training:
 
     def _store(self, trained: Trained, figures: dict[str, Any]) -> TrainedModel:
         """The file is whole before any row names it."""
-        vectors = self.material.vectors
+        vectors = self.labels.of.vectors
         if isinstance(trained.scorer, Linear) and not len(trained.scorer.arrays["weights"]):
             vectors = replace(vectors, parts={}, shared_space=False)
         details = {

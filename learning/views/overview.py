@@ -52,7 +52,7 @@ def jobs_page(request: HttpRequest) -> HttpResponse:
         "studies": studies_of(request.user, editing=True).order_by("-pk"),
         "models": TrainedModel.objects.filter(study__in=studies_of(request.user)).order_by("-pk")[:20],
     }
-    return render(request, "learning/jobs.html", context | overview())
+    return render(request, "learning/jobs.html", context | overview(request.user))
 
 
 @login_required

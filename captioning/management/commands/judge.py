@@ -2,14 +2,15 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
-from analysis.report.assembly import Options, study_judges
+from analysis.report.assembly import Options
 from analysis.report.formats.json import plain
 from analysis.report.formats.markdown import escape, section_text
 from analysis.report.layout.judges import judges_section
+from analysis.studies import study_judges
 from annotation.files.writing import lines
 from annotation.study.creating import find_study
 from captioning.judging.forms import JudgeForm
-from captioning.judging.tallying import export_calls
+from captioning.judging.results import export_calls
 from jobs import commands
 from jobs.waiting import wait_for
 

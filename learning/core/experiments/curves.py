@@ -7,8 +7,8 @@ import numpy as np
 
 from learning.core import labels
 from learning.core.answers import Answers
-from learning.core.experiments.bench import UNTRAINED, Bench
-from learning.core.experiments.spread import Spread, bounded, summary
+from learning.core.experiments.setup import UNTRAINED, Setup
+from learning.core.experiments.uncertainty import ImageJackknife, bounded, summary
 from learning.core.labels import TooFewLabels
 from learning.recipes import RANKER
 
@@ -17,20 +17,20 @@ SHARES, MORE_COMPARISONS = (0.1, 0.25, 0.5, 0.75, 1.0), (2.0, 5.0)
 MODELS = {"network": ("regression", "comparative"), RANKER: (RANKER, RANKER)}
 
 
-def learning_curve(bench: Bench) -> dict[str, Any]:
-    test = bench.draw_folds() == 0
-    training, yardstick = bench.data.take(np.flatnonzero(~test)), bench.yardstick(test)
+def learning_curve(setup: Setup) -> dict[str, Any]:
+    test = setup.draw_folds() == 0
+    training, held_out = setup.data.take(np.flatnonzero(~test)), setup.held_out(test)
     means, given = labels.mean_ratings(training.answers), labels.preferences(training.answers)
     # People's own comparisons are used where there are as many as the curve's shared part needs.
     derived = len(given) < len(means)
-    whole = len(means) if yardstick.lead == "tau_c" and len(means) else len(given)
-    figures = [yardstick.lead] * bool(yardstick.sizes[yardstick.lead])
+    whole = len(means) if held_out.lead == "tau_c" and len(means) else len(given)
+    figures = [held_out.lead] * bool(held_out.sizes[held_out.lead])
     if not figures:
         return {"figures": []}
-    figure, spread = figures[0], Spread(yardstick, bench.seed)
+    figure, jackknife = figures[0], ImageJackknife(held_out, setup.seed)
 
     def draw(kind: str, count: int, run: int) -> Answers:
-        rng = np.random.default_rng([bench.seed, run])
+        rng = np.random.default_rng([setup.seed, run])
         if kind == "comparisons" and derived:
             return labels.random_comparisons(means, training.images, count, rng)
         return labels.sample(means if kind == "ratings" else given, count, rng)
@@ -39,28 +39,28 @@ def learning_curve(bench: Bench) -> dict[str, Any]:
         (model, kind, recipe, share)
         for model, recipes in MODELS.items()
         for kind, recipe in zip(("ratings", "comparisons"), recipes, strict=True)
-        if recipe in bench.recipes
+        if recipe in setup.recipes
         for share in SHARES + MORE_COMPARISONS * (kind == "comparisons")
     ]
     tables, points = {}, []
     for at, (model, kind, recipe, share) in enumerate(plan):
         count, row = round(share * whole), f"{recipe} on {round(share * whole):,} {kind}"
-        drawn = [draw(kind, count, run) for run in range(bench.runs)]
+        drawn = [draw(kind, count, run) for run in range(setup.runs)]
         if not count or len(drawn[0]) < count:
             continue
         runs = [
-            bench.scores(
+            setup.scores(
                 row,
                 replace(training, answers=each, ties=False),
                 test,
-                bench.seed + run,
+                setup.seed + run,
                 at / len(plan),
                 recipe,
             )
             for run, each in enumerate(drawn)
         ]
-        if row not in bench.failures:
-            tables[model, kind, count] = spread.table(figure, [each for each in runs if each is not None])
+        if row not in setup.failures:
+            tables[model, kind, count] = jackknife.table(figure, [each for each in runs if each is not None])
             found = bounded(summary(tables[model, kind, count]), figure)
             points.append(
                 {"model": model, "recipe": recipe, "kind": kind, "k": share, "labels": count} | found
@@ -69,16 +69,20 @@ def learning_curve(bench: Bench) -> dict[str, Any]:
         raise TooFewLabels("has too few labels for a learning curve of regression, comparative or ranker")
     rows = []
     for name in UNTRAINED:
-        scores = bench.scores(name, training, test, bench.seed, 1)
+        scores = setup.scores(name, training, test, setup.seed, 1)
         rows.append(
-            {"name": name, "trained": False, "reason": bench.failures.get(name, "")}
-            | ({} if scores is None else {figure: bounded(summary(spread.table(figure, [scores])), figure)})
+            {"name": name, "trained": False, "reason": setup.failures.get(name, "")}
+            | (
+                {}
+                if scores is None
+                else {figure: bounded(summary(jackknife.table(figure, [scores])), figure)}
+            )
         )
     return {
         "figures": figures,
         "training_items": len(training.images),
         "test_items": int(test.sum()),
-        "n": yardstick.sizes,
+        "n": held_out.sizes,
         "comparisons_from_ratings": derived,
         "rows": rows,
         "points": points,

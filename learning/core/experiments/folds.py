@@ -7,56 +7,56 @@ import numpy as np
 
 from analysis.stats.estimates import defined_mean
 from learning.core.answers import Answers
-from learning.core.experiments.bench import UNTRAINED, Bench
+from learning.core.experiments.setup import UNTRAINED, Setup
 from learning.core.labels import TooFewLabels, renumbered
-from learning.core.measures import FIGURES, Yardstick, defined
+from learning.core.measures import FIGURES, HeldOut, defined
 
 BEST = "best"
 
 
-def cross_validate(bench: Bench) -> dict[str, Any]:
-    given = len(set(bench.folds) - {""}) > 1
-    folds = bench.folds if given else (bench.draw_folds() + 1).astype(str)
+def cross_validate(setup: Setup) -> dict[str, Any]:
+    given = len(set(setup.folds) - {""}) > 1
+    folds = setup.folds if given else (setup.draw_folds() + 1).astype(str)
     tests = {name: folds == name for name in sorted(set(folds) - {""}, key=lambda each: (len(each), each))}
-    tests = {name: test for name, test in tests.items() if any(bench.yardstick(test).sizes.values())}
-    names = [*UNTRAINED, *bench.recipes]
+    tests = {name: test for name, test in tests.items() if any(setup.held_out(test).sizes.values())}
+    names = [*UNTRAINED, *setup.recipes]
     scores = {name: np.zeros(len(folds)) for name in (*names, BEST)}
     chosen, unseen, purged = [], np.zeros(len(folds), dtype=bool), 0
     for at, test in enumerate(tests.values()):
-        items = np.flatnonzero(bench.training_side(test))
+        items = np.flatnonzero(setup.training_side(test))
         if 2 * len(items) < (~test).sum():
             raise TooFewLabels(
                 "has a fold column that spreads most images over several folds. Use --split row"
             )
         purged += int((~test).sum()) - len(items)
-        training = bench.data.take(items)
+        training = setup.data.take(items)
         for step, name in enumerate(names):
-            found = bench.scores(name, training, test, bench.seed, (at + step / len(names) / 2) / len(tests))
+            found = setup.scores(name, training, test, setup.seed, (at + step / len(names) / 2) / len(tests))
             scores[name][test] = 0 if found is None else found[test]
-        chosen.append(_choose(bench, items, (at + 0.5) / len(tests)))
-        if captions := bench.data.vectors.parts.get("caption"):
+        chosen.append(_choose(setup, items, (at + 0.5) / len(tests)))
+        if captions := setup.data.vectors.parts.get("caption"):
             unseen |= test & ~np.isin(captions.rows, captions.rows[items])
 
     # Known only now: a recipe that failed in any fold is no candidate in the others.
-    best = [next((name for name in order if name not in bench.failures), "") for order in chosen]
+    best = [next((name for name in order if name not in setup.failures), "") for order in chosen]
     if not all(best):
-        bench.failures[BEST] = "needs a recipe that could be trained in every fold"
+        setup.failures[BEST] = "needs a recipe that could be trained in every fold"
     else:
         for name, test in zip(best, tests.values(), strict=True):
             scores[BEST][test] = scores[name][test]
-    yardsticks = [bench.yardstick(test) for test in tests.values()]
+    held_outs = [setup.held_out(test) for test in tests.values()]
     # A pair counts only within one fold, where a single model that saw neither item scored both.
-    inside = [each.within(unseen).answers for each in yardsticks]
-    new = Yardstick(
-        Answers.join(bench.evidence[:0], *inside),
-        bench.data.images * len(folds) + np.unique(folds, return_inverse=True)[1],
+    inside = [each.within(unseen).answers for each in held_outs]
+    new = HeldOut(
+        Answers.join(setup.evidence[:0], *inside),
+        setup.data.images * len(folds) + np.unique(folds, return_inverse=True)[1],
     )
     rows: list[dict[str, Any]] = [
-        {"name": name, "trained": name not in UNTRAINED, "reason": bench.failures.get(name, "")}
-        | ({} if name in bench.failures else _figures(scores[name], yardsticks, new, list(tests.values())))
+        {"name": name, "trained": name not in UNTRAINED, "reason": setup.failures.get(name, "")}
+        | ({} if name in setup.failures else _figures(scores[name], held_outs, new, list(tests.values())))
         for name in scores
     ]
-    sizes = {name: sum(each.sizes[name] for each in yardsticks) for name in FIGURES}
+    sizes = {name: sum(each.sizes[name] for each in held_outs) for name in FIGURES}
     return {
         **{name: rows[-1].get(name, {}).get("value") for name in FIGURES},
         "best": dict(zip(tests, best, strict=True)),
@@ -69,25 +69,25 @@ def cross_validate(bench: Bench) -> dict[str, Any]:
     }
 
 
-def _choose(bench: Bench, items: np.ndarray, done: float) -> list[str]:
+def _choose(setup: Setup, items: np.ndarray, done: float) -> list[str]:
     """The recipes, best first, by a split of these training items alone."""
-    if len(bench.recipes) == 1 or not len(items):
-        return [*bench.recipes]
-    evidence = renumbered(bench.evidence, items, len(bench.folds))
-    inner = replace(bench, data=bench.data.take(items), evidence=evidence, failures={})
+    if len(setup.recipes) == 1 or not len(items):
+        return [*setup.recipes]
+    evidence = renumbered(setup.evidence, items, len(setup.folds))
+    inner = replace(setup, data=setup.data.take(items), evidence=evidence, failures={})
     test = inner.draw_folds() == 0
-    training, yardstick = inner.data.take(np.flatnonzero(~test)), inner.yardstick(test)
-    figure = "tau_c_flat" if yardstick.lead == "tau_c" else yardstick.lead
+    training, held_out = inner.data.take(np.flatnonzero(~test)), inner.held_out(test)
+    figure = "tau_c_flat" if held_out.lead == "tau_c" else held_out.lead
 
     def merit(recipe: str) -> float:
-        scores = inner.scores(recipe, training, test, bench.seed, done)
-        return -np.inf if scores is None else np.nan_to_num(yardstick.figure(figure, scores), nan=-np.inf)
+        scores = inner.scores(recipe, training, test, setup.seed, done)
+        return -np.inf if scores is None else np.nan_to_num(held_out.figure(figure, scores), nan=-np.inf)
 
-    return sorted(bench.recipes, key=merit, reverse=True)
+    return sorted(setup.recipes, key=merit, reverse=True)
 
 
 def _figures(
-    scores: np.ndarray, folds: list[Yardstick], new: Yardstick, tests: list[np.ndarray]
+    scores: np.ndarray, folds: list[HeldOut], new: HeldOut, tests: list[np.ndarray]
 ) -> dict[str, Any]:
     figures: dict[str, Any] = {}
     for name in FIGURES:

@@ -6,30 +6,32 @@ from typing import Any
 
 import numpy as np
 
-from learning.core.experiments.bench import COSINE, UNTRAINED, Bench
-from learning.core.experiments.spread import Spread, bounded, student, summary
+from learning.core.experiments.setup import COSINE, UNTRAINED, Setup
+from learning.core.experiments.uncertainty import ImageJackknife, bounded, student, summary
 from learning.core.measures import FIGURES
 from learning.core.scorers.descent import NETWORKS
 
 
-def repeated_runs(bench: Bench, figures: Sequence[str] = FIGURES) -> dict[str, Any]:
-    test = bench.draw_folds() == 0
-    training, yardstick = bench.data.take(np.flatnonzero(~test)), bench.yardstick(test)
-    figures = [name for name in figures if yardstick.sizes[name]]
-    spread, names = Spread(yardstick, bench.seed), [*UNTRAINED, *bench.recipes]
+def repeated_runs(setup: Setup, figures: Sequence[str] = FIGURES) -> dict[str, Any]:
+    test = setup.draw_folds() == 0
+    training, held_out = setup.data.take(np.flatnonzero(~test)), setup.held_out(test)
+    figures = [name for name in figures if held_out.sizes[name]]
+    jackknife, names = ImageJackknife(held_out, setup.seed), [*UNTRAINED, *setup.recipes]
     tables = {}
     for at, name in enumerate(names if figures else ()):
         # The others draw next to nothing at random, and their runs would differ by rounding alone.
-        runs = bench.runs if name in NETWORKS else 1
+        runs = setup.runs if name in NETWORKS else 1
         scores = [
-            bench.scores(name, training, test, bench.seed + run, (at + run / runs) / len(names))
+            setup.scores(name, training, test, setup.seed + run, (at + run / runs) / len(names))
             for run in range(runs)
         ]
-        if name not in bench.failures:
+        if name not in setup.failures:
             found = [each for each in scores if each is not None]
-            tables[name] = {each: spread.table(each, found).repeat(bench.runs // runs, 0) for each in figures}
+            tables[name] = {
+                each: jackknife.table(each, found).repeat(setup.runs // runs, 0) for each in figures
+            }
     rows = [
-        {"name": name, "trained": name not in UNTRAINED, "reason": bench.failures.get(name, "")}
+        {"name": name, "trained": name not in UNTRAINED, "reason": setup.failures.get(name, "")}
         | {figure: bounded(summary(table), figure) for figure, table in tables.get(name, {}).items()}
         for name in names
     ]
@@ -45,11 +47,11 @@ def repeated_runs(bench: Bench, figures: Sequence[str] = FIGURES) -> dict[str, A
         "figures": figures,
         "training_items": len(training.images),
         "test_items": int(test.sum()),
-        "n": yardstick.sizes,
+        "n": held_out.sizes,
         "rows": rows,
         "differences": differences,
     }
 
 
-def same_image_runs(bench: Bench) -> dict[str, Any]:
-    return repeated_runs(bench, ["same_image_accuracy"])
+def same_image_runs(setup: Setup) -> dict[str, Any]:
+    return repeated_runs(setup, ["same_image_accuracy"])

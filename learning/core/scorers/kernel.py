@@ -13,7 +13,7 @@ from torch import Tensor
 
 from learning.core.labels import Labelled, TooFewLabels, mean_ratings
 from learning.core.scorers.base import Scorer, Trained, Watcher
-from learning.core.scorers.signs import Points, make_bank, make_points
+from learning.core.scorers.kernel_inputs import Points, make_bank, make_points
 from learning.core.vectors import ItemVectors, Lookup
 
 #: Time is cubic in the items, so beyond these numbers whole images are drawn at random.
@@ -59,12 +59,12 @@ def train_kernel(data: Labelled, seed: int, device: torch.device, watcher: Watch
 
     bank = make_bank(data.vectors)
     points = make_points(vectors, bank, device)
-    centre = points.signs.mean(0)
-    unit = (points.signs - centre).square().mean(0).sqrt().clamp(min=1e-4)
+    centre = points.matches.mean(0)
+    unit = (points.matches - centre).square().mean(0).sqrt().clamp(min=1e-4)
     points = _scaled(points, centre, unit)
-    signs = points.signs
+    matches = points.matches
     trend = torch.linalg.solve(
-        signs.T @ signs + 10 * torch.eye(signs.shape[1], device=device), signs.T @ target
+        matches.T @ matches + 10 * torch.eye(matches.shape[1], device=device), matches.T @ target
     )
     everyone = torch.arange(len(points), device=device)
     weights, noise = _best_weights(
@@ -88,7 +88,7 @@ def train_kernel(data: Labelled, seed: int, device: torch.device, watcher: Watch
 
 
 def _scaled(points: Points, centre: Tensor, unit: Tensor) -> Points:
-    return Points(points.parts, (points.signs - centre) / unit)
+    return Points(points.parts, (points.matches - centre) / unit)
 
 
 def _parts(first: Points, second: Points, trend: Tensor) -> Iterator[Tensor]:
@@ -103,11 +103,11 @@ def _parts(first: Points, second: Points, trend: Tensor) -> Iterator[Tensor]:
     # As if an image and a caption could change places.
     crossed = first.cosines("image", second, "caption") * first.cosines("caption", second, "image")
     likenesses.append((crossed + likenesses[-1]) / 2)
-    yield first.signs @ second.signs.T / len(trend)
-    yield (torch.cdist(first.signs, second.signs).square() / (-4 * len(trend))).exp()
+    yield first.matches @ second.matches.T / len(trend)
+    yield (torch.cdist(first.matches, second.matches).square() / (-4 * len(trend))).exp()
     yield from likenesses
     # Captions that are plainly wrong are all rated alike, so particulars count for more among the rest.
-    plausible = torch.outer(*((2 * (each.signs @ trend + 0.3)).sigmoid() for each in (first, second)))
+    plausible = torch.outer(*((2 * (each.matches @ trend + 0.3)).sigmoid() for each in (first, second)))
     yield from (plausible * each for each in likenesses)
 
 

@@ -1,4 +1,4 @@
-"""Signs that a caption fits its image, each read off the encoder's vectors against a bank of others."""
+"""Measures of how well a caption matches its image, each read off the encoder's vectors against a bank of others."""
 
 from dataclasses import dataclass
 
@@ -20,17 +20,17 @@ class Points:
     #: By part: its distinct centred unit vectors, and each item's row.
     parts: dict[str, tuple[Tensor, Tensor]]
     #: A row for each item; no columns unless images and captions share a space.
-    signs: Tensor
+    matches: Tensor
 
     def __len__(self) -> int:
-        return len(self.signs)
+        return len(self.matches)
 
     def __getitem__(self, items: Tensor) -> "Points":
         parts = {}
         for name, (matrix, rows) in self.parts.items():
             used, places = rows[items].unique(return_inverse=True)
             parts[name] = (matrix[used], places)
-        return Points(parts, self.signs[items])
+        return Points(parts, self.matches[items])
 
     def cosines(self, part: str, other: "Points", other_part: str = "") -> Tensor:
         (ours, our_rows), (theirs, their_rows) = self.parts[part], other.parts[other_part or part]
@@ -59,11 +59,11 @@ def make_points(vectors: ItemVectors, bank: dict[str, np.ndarray], device: torch
         return Points(parts, torch.zeros(vectors.count, 0, device=device))
     banks = _Banks(known["image"], known["caption"])
     (images, image_rows), (captions, caption_rows) = parts["image"], parts["caption"]
-    signs = [
-        torch.stack([_dot(plain["image"][i], plain["caption"][c]), *banks.signs(images[i], captions[c])], 1)
+    matches = [
+        torch.stack([_dot(plain["image"][i], plain["caption"][c]), *banks.matches(images[i], captions[c])], 1)
         for i, c in zip(image_rows.split(_CHUNK), caption_rows.split(_CHUNK), strict=True)
     ]
-    return Points(parts, torch.cat(signs))
+    return Points(parts, torch.cat(matches))
 
 
 class _Banks:
@@ -75,7 +75,7 @@ class _Banks:
         sizes = sizes.clamp(min=0) + sizes.mean() + 1e-12
         self.stretches = [(axes * sizes**power).float().to(images.device) for power in (-0.5, 0.5)]
 
-    def signs(self, image: Tensor, caption: Tensor) -> list[Tensor]:
+    def matches(self, image: Tensor, caption: Tensor) -> list[Tensor]:
         found = [_dot(image, caption), *(_cosine(image @ each, caption @ each) for each in self.stretches)]
         for own, other, bank in ((image, caption, self.images), (caption, image, self.captions)):
             alike, fit = own @ bank.T, other @ bank.T

@@ -16,7 +16,7 @@ def judges(study: Study) -> QuerySet[Annotator]:
     return Annotator.objects.of(study).filter(kind=MODEL).order_by("pk")
 
 
-def tally(judge: Annotator) -> dict[str, Any]:
+def count_calls(judge: Annotator) -> dict[str, Any]:
     calls = dict(judge.calls.values_list("state").annotate(Count("pk")))
     return {
         "annotator": judge.code,

@@ -11,7 +11,7 @@ from annotation.study.purposes import Purpose
 from jobs.errors import UserError
 from learning.core.evaluation import held_out_accuracy
 from learning.core.labels import renumbered
-from learning.core.measures import Yardstick
+from learning.core.measures import HeldOut
 from learning.core.scorers.files import ModelFile, read_model
 from learning.models import TrainedModel
 from learning.registry import has_its_vectors
@@ -26,14 +26,14 @@ def open_model(model: TrainedModel) -> ModelFile:
         raise UserError(f"The file of {model} cannot be read. {error}") from None
 
 
-class Examiner:
+class Evaluator:
     def __init__(self, labels: CriterionLabels, device: torch.device) -> None:
         self.labels, self.device = labels, device
         self.audit = labels.read(Purpose.HELD_OUT)
         # A model may have learned an item by heart from the answers collected on it.
         untaught = labels.collected.per_item(len(labels.of.items)) == 0
         unseen = labels.of.reserved & labels.of.vectors.known & untaught
-        self.reserved = Yardstick(labels.earlier, labels.of.images).within(unseen)
+        self.reserved = HeldOut(labels.earlier, labels.of.images).within(unseen)
 
     def standing(self, model: TrainedModel, file: ModelFile) -> dict[str, Any]:
         """A model is judged as `score` would use it: by an item's vectors alone."""

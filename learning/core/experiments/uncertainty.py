@@ -5,27 +5,27 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from learning.core.measures import Yardstick, defined
+from learning.core.measures import HeldOut, defined
 
 PARTS, FEWEST_PARTS = 20, 5
 
 
-class Spread:
+class ImageJackknife:
     """Runs differ only in training's randomness. A jackknife over the test images adds the test set's."""
 
-    def __init__(self, yardstick: Yardstick, seed: int) -> None:
-        images = yardstick.images
-        tested = np.unique(images[yardstick.answers.per_item(len(images)) > 0])
+    def __init__(self, held_out: HeldOut, seed: int) -> None:
+        images = held_out.images
+        tested = np.unique(images[held_out.answers.per_item(len(images)) > 0])
         parts = np.array_split(np.random.default_rng(seed).permutation(tested), min(PARTS, len(tested)) or 1)
-        self.yardsticks = [yardstick, *(yardstick.within(~np.isin(images, part)) for part in parts)]
+        self.held_outs = [held_out, *(held_out.within(~np.isin(images, part)) for part in parts)]
 
     def table(self, figure: str, runs: list[np.ndarray]) -> np.ndarray:
         """A row for each run: its figure, and then the same with each part of the test images left out."""
-        return np.array([[each.figure(figure, scores) for each in self.yardsticks] for scores in runs])
+        return np.array([[each.figure(figure, scores) for each in self.held_outs] for scores in runs])
 
 
 def summary(table: np.ndarray) -> dict[str, Any]:
-    """Of a `Spread.table`, or of the difference of two."""
+    """Of a `ImageJackknife.table`, or of the difference of two."""
     runs, without = table[:, 0], table[:, 1:].mean(0)
     sd = runs.std(ddof=1) if len(runs) > 1 else np.nan
     terms = [((len(without) - 1) * without.var(), len(without) - 1)]

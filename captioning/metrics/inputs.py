@@ -30,7 +30,7 @@ class Measured:
     notes: list[str] = field(default_factory=list)
 
 
-class Material:
+class MetricInputs:
     def __init__(self, study: Study) -> None:
         self.study, self.items = study, vectors.entries(study)
         system_of = dict(Item.objects.of(study).values_list("pk", "system"))

@@ -8,7 +8,7 @@ import torch
 
 from learning.core.answers import Answers
 from learning.core.labels import Labelled, TooFewLabels
-from learning.core.measures import Yardstick
+from learning.core.measures import HeldOut
 from learning.core.scorers.base import Watcher
 from learning.core.scorers.training import train
 from learning.core.vectors import ItemVectors
@@ -19,7 +19,7 @@ FOLDS = 5
 
 
 @dataclass
-class Bench:
+class Setup:
     """Every item has vectors. Recipes learn from `data.answers`, and are tested against `evidence`."""
 
     data: Labelled
@@ -45,8 +45,8 @@ class Bench:
         """A fold column may spread an image over several folds. Its other captions must not be trained on."""
         return ~np.isin(self.data.groups, self.data.groups[test])
 
-    def yardstick(self, test: np.ndarray) -> Yardstick:
-        return Yardstick(self.evidence, self.data.images).within(test)
+    def held_out(self, test: np.ndarray) -> HeldOut:
+        return HeldOut(self.evidence, self.data.images).within(test)
 
     def scores(
         self, row: str, training: Labelled, test: np.ndarray, seed: int, done: float, recipe: str = ""

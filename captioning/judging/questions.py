@@ -38,7 +38,7 @@ class Case:
         return [self.a] if self.b is None else [self.a, self.b] if self.a_first else [self.b, self.a]
 
 
-class Docket:
+class JudgeQuestions:
     def __init__(self, study: Study, source: str, questions: str) -> None:
         self.study, self.source = study, source
         self._references = defaultdict[int | None, list[str]](list)
@@ -53,7 +53,7 @@ class Docket:
             filter(self._can_be_asked, every),
             key=lambda case: (
                 case.origin == words.ACTIVE or bool(rated and case.b is None and case.key not in rated),
-                self._lot("order", case.a, case.b),
+                self._draw("order", case.a, case.b),
                 case.criterion,
             ),
         )
@@ -72,11 +72,11 @@ class Docket:
         cases: dict[tuple[str, str], Case] = {}
         for pk, key, task, origin, a, b, criterion in rows:
             first, second = items[a], items.get(b)
-            a_first = self._lot(f"side {criterion}", first, second)[0] < 128
+            a_first = self._draw(f"side {criterion}", first, second)[0] < 128
             cases.setdefault((key, criterion), Case(pk, key, task, origin, first, second, criterion, a_first))
         return [*cases.values()]
 
-    def _lot(self, purpose: str, a: Item, b: Item | None) -> bytes:
+    def _draw(self, purpose: str, a: Item, b: Item | None) -> bytes:
         """A draw that is the same in every run, whatever has been answered since."""
         return hashlib.sha256(
             json.dumps([self.study.plan.seed, purpose, a.code, b and b.code]).encode()
