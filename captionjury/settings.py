@@ -66,6 +66,7 @@ CONTENT_SECURITY_POLICY = {
 ENCODER = os.environ.get("CAPTIONJURY_ENCODER") or "google/siglip2-base-patch16-224"
 DEVICE = os.environ.get("CAPTIONJURY_DEVICE") or "auto"
 MAX_UPLOAD_BYTES = 4 * 1024**3
+JOB_ACCESS = "captionjury.job_access.visible_jobs"
 
 INSTALLED_APPS = [
     "captionjury",

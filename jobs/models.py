@@ -45,6 +45,9 @@ class Job(models.Model):
     heartbeat_at = models.DateTimeField(null=True, blank=True)
     finished_at = models.DateTimeField(null=True, blank=True)
 
+    #: `visible_jobs` sets these for one user. Reading covers the message, the log, the result and the file.
+    may_read = may_cancel = False
+
     class Meta:
         indexes = [models.Index(fields=["state"]), models.Index(fields=["subject", "kind"])]
         constraints = [

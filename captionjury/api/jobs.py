@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import FileResponse
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
@@ -9,10 +9,9 @@ from rest_framework import exceptions, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.apps import REPORT
-from annotation.study.members import studies_of
 from captionjury.api.base import ListView, View
 from captionjury.api.schema import file_reply
+from jobs.access import visible_jobs
 from jobs.models import Job
 from jobs.queueing import cancel
 from jobs.views import file_response
@@ -20,6 +19,7 @@ from jobs.views import file_response
 
 class JobSerializer(serializers.ModelSerializer):
     url = serializers.SerializerMethodField()
+    message = serializers.SerializerMethodField(help_text="Empty for staff who may not read the job.")
     file = serializers.SerializerMethodField(help_text="Where to fetch what the job made, once it is done.")
 
     class Meta:
@@ -40,8 +40,11 @@ class JobSerializer(serializers.ModelSerializer):
     def get_url(self, job: Job) -> str:
         return reverse("api-job", args=[job.pk])
 
+    def get_message(self, job: Job) -> str:
+        return job.message if job.may_read else ""
+
     def get_file(self, job: Job) -> str | None:
-        return reverse("api-job-file", args=[job.pk]) if job.has_file else None
+        return reverse("api-job-file", args=[job.pk]) if job.may_read and job.has_file else None
 
 
 class JobFilter(serializers.Serializer):
@@ -54,6 +57,8 @@ ACCEPTED = {202: JobSerializer}
 
 
 def accepted(job: Job) -> Response:
+    """Reply with a job that the caller has just been allowed to ask for."""
+    job.may_read = True
     data = JobSerializer(job).data
     return Response(data, status=202, headers={"Location": data["url"]})
 
@@ -85,8 +90,8 @@ class CancelView(View):
     def post(self, request: Request, job_id: int) -> Response:
         """A queued job ends at once, and a running one soon after. One that has ended stays as it is."""
         job = _find(self.user, job_id)
-        if not self.user.is_staff and job.created_by_id != self.user.pk:
-            raise exceptions.PermissionDenied("Only whoever started a job may cancel it.")
+        if not job.may_cancel:
+            raise exceptions.PermissionDenied("Only whoever started a job, or an owner, may cancel it.")
         cancel(job)
         job.refresh_from_db()
         return Response(JobSerializer(job).data)
@@ -95,17 +100,12 @@ class CancelView(View):
 class JobFileView(View):
     @extend_schema(operation_id="download_job_file", responses=file_reply("application/octet-stream"))
     def get(self, request: Request, job_id: int) -> FileResponse:
-        if not (job := _find(self.user, job_id)).has_file:
+        job = _find(self.user, job_id)
+        if not job.may_read:
+            raise exceptions.NotFound(f"The file of job {job_id} is not this account's to see.")
+        if not job.has_file:
             raise exceptions.NotFound(f"This job has no file. Its state is {job.state}.")
         return file_response(job)
-
-
-def visible_jobs(user: User) -> QuerySet[Job]:
-    """A report's job is nobody's own, since all the study's members share it."""
-    if user.is_staff:
-        return Job.objects.all()
-    subjects = [study.subject for study in studies_of(user).only("pk")]
-    return Job.objects.filter(Q(created_by=user) | Q(kind=REPORT.name, subject__in=subjects))
 
 
 def _find(user: User, job_id: int) -> Job:

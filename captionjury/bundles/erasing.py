@@ -7,7 +7,7 @@ from django.dispatch import receiver
 
 from annotation.models import Study
 from annotation.study.people import erased
-from captionjury.apps import EXPORT_BUNDLE
+from captionjury.bundles.kinds import EXPORT_BUNDLE
 from jobs.models import Job
 from jobs.queueing import cancel
 

@@ -8,8 +8,8 @@ from django.core.files.storage import default_storage
 
 from annotation.importing.uploads import keep
 from annotation.models import Study
-from captionjury.apps import EXPORT_BUNDLE, IMPORT_BUNDLE
 from captionjury.bundles.importing import import_bundle, require_free, summary
+from captionjury.bundles.kinds import EXPORT_BUNDLE, IMPORT_BUNDLE
 from captionjury.bundles.reading import Bundle
 from captionjury.bundles.snapshot import Choices
 from captionjury.bundles.writing import write_bundle
