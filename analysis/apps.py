@@ -1,11 +1,7 @@
+from importlib import import_module
 from typing import Any
 
 from django.apps import AppConfig
-
-from jobs.kinds import declare
-
-REPORT = declare("report", queue="general", handler="analysis.stored.run_report")
-TALLY = declare("tally", queue="general", handler="analysis.tallies.run_tally", routine=True)
 
 
 class AnalysisConfig(AppConfig):
@@ -15,6 +11,7 @@ class AnalysisConfig(AppConfig):
         from annotation.study.people import erased
         from jobs.clock import tick
 
+        import_module("analysis.kinds")
         tick.connect(_queue_due_tallies)
         erased.connect(_forget_files)
 

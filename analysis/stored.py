@@ -9,11 +9,12 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from analysis.apps import REPORT
+from analysis.kinds import REPORT
 from analysis.models import StoredReport, Tally
-from analysis.report.assembly import Options, study_report
+from analysis.report.assembly import Options
 from analysis.report.formats import FORMATS
 from analysis.report.formats.html import report_body
+from analysis.studies import study_report
 from annotation.models import Study
 from jobs.models import Job
 from jobs.queueing import cancel, enqueue_unless_failed

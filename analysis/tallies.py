@@ -7,7 +7,7 @@ from django.conf import settings
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from analysis.apps import TALLY
+from analysis.kinds import TALLY
 from analysis.models import Tally
 from annotation.models import Study
 from annotation.study.progress import Progress, study_progress

@@ -3,10 +3,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.safestring import mark_safe
 
-from analysis.report.assembly import Options, study_report
+from analysis.report.assembly import Options
 from analysis.report.formats import FORMATS
 from analysis.report.formats.html import report_body
 from analysis.stored import BODY, is_long, read_stored, stored_report
+from analysis.studies import study_report
 from annotation.study.counting import answered_criteria
 from annotation.views.researchers import own_study
 from jobs.models import served_queues

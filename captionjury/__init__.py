@@ -1,3 +1,3 @@
 """Caption Jury: human evaluation of image captions."""
 
-__version__ = "0.2.0"
+from analysis.version import __version__ as __version__

@@ -1,13 +1,12 @@
-"""One report object, from a study or from a file. Every format is written from it."""
+"""Build a report from a table of answers. Every format is written from it. Nothing here needs Django."""
 
 from collections.abc import Container, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
-from django.conf import settings
 
 from analysis.report.agreement import TaskFigures
 from analysis.report.cautions import cautions
@@ -18,13 +17,9 @@ from analysis.report.quality import quality
 from analysis.report.reliability import Side, reliability_hypothesis
 from analysis.report.systems import leaderboards
 from analysis.report.time import time_hypothesis
-from analysis.scores import scores_beside_truth
-from annotation.exporting.tables import answer_rows
+from analysis.version import __version__
 from annotation.files.answers import AnswerRow
-from annotation.models import Study
-from annotation.plan.designs.systems import ties_not_reached
 from annotation.plan.settings import Plan
-from annotation.study.counting import choose_criterion
 from annotation.vocabulary import RATING, SIMULATED
 
 
@@ -48,27 +43,6 @@ class Report:
     #: A study's ranker scores and their items' truth, as two rows.
     scores: np.ndarray | None = None
     credit: str = ""
-
-
-def study_report(study: Study, options: Options) -> Report:
-    options = replace(options, criterion=options.criterion or choose_criterion(study))
-    rows = [row for row, _ in answer_rows(study)]
-    # The plan says how this installation asks questions, which is nothing to imported answers.
-    asked_here = study.answers.filter(ticket__isnull=False).exists()
-    report = build_report(
-        study.title, rows, options, study.plan if asked_here else None, unreached=ties_not_reached(study)
-    )
-    scores = scores_beside_truth(study, report.evidence.criterion)
-    return Report(report.title, report.figures, report.evidence, scores, study.plan.credit)
-
-
-def study_judges(study: Study, options: Options) -> tuple[str, list[dict[str, Any]]]:
-    """The report's `criterion` and `judges`, without the rest."""
-    rows = [row for row, _ in answer_rows(study)]
-    evidence = gather(
-        rows, criterion=options.criterion or choose_criterion(study), scale=options.scale, seed=options.seed
-    )
-    return evidence.criterion, judges(rows, evidence)
 
 
 def build_report(
@@ -100,7 +74,7 @@ def build_report(
             for task in beside_ratings
         }
     figures = {
-        "software": f"Caption Jury {settings.VERSION}",
+        "software": f"Caption Jury {__version__}",
         "seed": evidence.seed,
         "criterion": evidence.criterion,
         "criteria": evidence.criteria,

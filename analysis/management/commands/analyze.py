@@ -5,6 +5,7 @@ from typing import Any
 from analysis.management.output import ReportCommand
 from analysis.report.assembly import build_report
 from annotation.files.tables import parse_roles
+from annotation.files.texts import TextEncoding
 from annotation.files.wide import ROLES, read_long_or_wide
 from annotation.management.arguments import add_table_arguments
 from annotation.plan.settings import parse_scale
@@ -28,7 +29,8 @@ class Command(ReportCommand):
         if output and output.resolve() == file.resolve():
             raise UserError("The report would overwrite the answers. Choose another --output.")
         people = [name for name in options["people"].split(",") if name.strip()]
-        answers, missing = read_long_or_wide(file, parse_roles(options["column"], ROLES), people)
+        encoding = TextEncoding(options["encoding"], self.tell)
+        answers, missing = read_long_or_wide(file, parse_roles(options["column"], ROLES), people, encoding)
         report_options = self.options(options, parse_scale(scale) if scale else None)
         report = build_report(file.name, answers, report_options, empty_rows=missing)
         self.deliver(report, options["format"], output)

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from analysis.management.output import ReportCommand
-from analysis.report.assembly import study_report
+from analysis.studies import study_report
 from annotation.study.creating import find_study
 
 

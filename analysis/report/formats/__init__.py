@@ -4,10 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from analysis.report.assembly import Report
-from analysis.report.formats.html import write_html
 from analysis.report.formats.json import write_json
 from analysis.report.formats.latex import write_latex
 from analysis.report.formats.markdown import write_markdown
+
+
+def write_html(report: Report) -> bytes:
+    from analysis.report.formats import html  # the one format that needs Django
+
+    return html.write_html(report)
 
 
 def write_xlsx(report: Report) -> bytes:

@@ -1,0 +1,31 @@
+"""Build a report, or a part of one, from a study in the database."""
+
+from dataclasses import replace
+
+from analysis.report.assembly import Options, Report, build_report
+from analysis.report.evidence import gather
+from analysis.report.judges import judges
+from analysis.scores import scores_beside_truth
+from annotation.exporting.tables import answer_rows
+from annotation.models import Study
+from annotation.plan.designs.systems import ties_not_reached
+from annotation.study.counting import choose_criterion
+
+
+def study_report(study: Study, options: Options) -> Report:
+    options = replace(options, criterion=options.criterion or choose_criterion(study))
+    rows = [row for row, _ in answer_rows(study)]
+    # The plan says how this installation asks questions, which is nothing to imported answers.
+    asked_here = study.answers.filter(ticket__isnull=False).exists()
+    plan = study.plan if asked_here else None
+    report = build_report(study.title, rows, options, plan, unreached=ties_not_reached(study))
+    scores = scores_beside_truth(study, report.evidence.criterion)
+    return replace(report, scores=scores, credit=study.plan.credit)
+
+
+def study_judges(study: Study, options: Options) -> tuple[str, list]:
+    """Work out the report's `criterion` and `judges`, without the rest."""
+    rows = [row for row, _ in answer_rows(study)]
+    criterion = options.criterion or choose_criterion(study)
+    evidence = gather(rows, criterion=criterion, scale=options.scale, seed=options.seed)
+    return evidence.criterion, judges(rows, evidence)
