@@ -43,6 +43,7 @@ class Run:
         self._stopped = False
         self._progress: dict[str, Any] = {}
         self._inputs: list[str] = []
+        self._warnings: list[str] = []
         # Naming the attempt shuts out a worker that was given up for dead and then came back.
         self._row = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, attempt=job.attempt)
 
@@ -51,6 +52,10 @@ class Run:
         self._row.update(log=Concat(F("log"), Value(stamped), output_field=TextField()))
         if self._echo:
             self._echo(line)
+
+    def warn(self, warning: str) -> None:
+        """Add a line to the closing message, however the job ends."""
+        self._warnings.append(warning)
 
     def progress(self, fraction: float, message: str) -> None:
         """Cheap enough for an inner loop: the heartbeat stores it. Raises `Cancelled` when told to stop."""
@@ -87,6 +92,7 @@ class Run:
             self._stopped = True
 
     def finish(self, state: str, message: str) -> None:
+        message = "\n".join([message, *self._warnings])
         done = {"progress": 1} if state == Job.State.DONE else {}
         if self._row.update(
             state=state, message=message, result=self.result, finished_at=timezone.now(), **done

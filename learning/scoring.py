@@ -8,7 +8,8 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile, File
 
-from annotation.files.items import read_items
+from annotation.files.items import Reading, read_items
+from annotation.files.texts import TextEncoding
 from annotation.images import storage
 from annotation.images.decoding import BadImage
 from annotation.importing.sources import Source
@@ -19,13 +20,13 @@ from learning.scheduling import SCORE, queue_for
 
 
 def stage_items(
-    path: Path, source: Source, roles: Mapping[str, str] | None = None, name: str = ""
+    path: Path, source: Source, encoding: TextEncoding, roles: Mapping[str, str] | None = None, name: str = ""
 ) -> dict[str, Any]:
     """The file's rows, with its images put where any worker can read them.
 
     An image that cannot be found is no mistake yet, since its vector may be known.
     """
-    rows = read_items(path, roles, name=name)
+    rows = read_items(path, roles, name=name, reading=Reading(encoding=encoding))
     digests, problems = {}, {}
     for image in dict.fromkeys(row.image for row in rows):
         data = None

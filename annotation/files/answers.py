@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,7 +13,8 @@ from annotation.files import label_tasks
 from annotation.files.forms import Form
 from annotation.files.lines import TextList
 from annotation.files.spool import Spool
-from annotation.files.tables import MISSING, Row, Table, read_parts
+from annotation.files.tables import MISSING, Roles, Row, Table, read_parts
+from annotation.files.texts import GUESSED, TextEncoding
 from annotation.task_types import TASK_TYPES, TASKS, infer_task
 
 
@@ -100,9 +101,11 @@ class AnswerFile:
         return [answer for _, answer in self]
 
 
-def read_answers(path: Path, roles: Mapping[str, str] | None = None, *, name: str = "") -> AnswerFile:
+def read_answers(
+    path: Path, roles: Roles | None = None, *, name: str = "", encoding: TextEncoding = GUESSED
+) -> AnswerFile:
     file, facts = None, Facts(dict)
-    for part in read_parts(path, KNOWN, roles, name=name):
+    for part in read_parts(path, KNOWN, roles, name=name, encoding=encoding):
         table, rows, columns = _parse(part, facts)
         file = file or AnswerFile(replace(table, rows=[]))
         cells = [row.cells for row in rows]

@@ -54,7 +54,7 @@ def _has_an_object_a_line(file: Text) -> bool:
 def json_records(file: Text, source: str) -> tuple[Form, Records]:
     if _has_an_object_a_line(file):
         return _from_list(_JsonLines(file, source), Form.JSON_LINES, source)
-    text = file.whole()
+    text = "".join(file)
     try:
         document = json.loads(text, object_hook=_whole_ids)
     except json.JSONDecodeError as error:

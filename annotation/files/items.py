@@ -13,7 +13,8 @@ from annotation.files.forms import FLICKR_JUDGMENTS, Form
 from annotation.files.limits import MAX_CAPTION
 from annotation.files.naming import Catalogue, content_id
 from annotation.files.systems import guess_systems, one_row_per_system
-from annotation.files.tables import Row, Table, read_table
+from annotation.files.tables import Roles, Row, Table, read_table
+from annotation.files.texts import GUESSED, TextEncoding
 from jobs.errors import UserError
 
 ROLES = ("id", "image", "caption", "system", "context", "truth", "fold")
@@ -33,6 +34,8 @@ class Reading:
     annotations: Path | None = None
     #: Where to look for the images of a published file.
     places: Sequence[Catalogue] = ()
+    #: Of both files.
+    encoding: TextEncoding = GUESSED
 
 
 PLAIN = Reading()
@@ -67,9 +70,9 @@ def read_ratings(row: Row, columns: Mapping[str, str]) -> dict[str, float]:
 
 
 def read_items(
-    path: Path, roles: Mapping[str, str] | None = None, *, name: str = "", reading: Reading = PLAIN
+    path: Path, roles: Roles | None = None, *, name: str = "", reading: Reading = PLAIN
 ) -> list[ItemRow]:
-    table = read_table(path, ROLES, roles, name=name)
+    table = read_table(path, ROLES, roles, name=name, encoding=reading.encoding)
     if table.form in FLICKR_JUDGMENTS and not reading.annotations and path.with_name(CAPTIONS_FILE).is_file():
         reading = replace(reading, annotations=path.with_name(CAPTIONS_FILE))
     return parse_items(table, reading)
@@ -88,7 +91,7 @@ def _one_item_per_row(table: Table, reading: Reading) -> Table:
         table.columns = {name: at for name, at in table.columns.items() if name != "id"}
     if reading.split:
         table = _in_split(table, reading.split)
-    table = published.complete(table, reading.annotations, reading.places)
+    table = published.complete(table, reading.annotations, reading.places, reading.encoding)
     systems = guess_systems(table, ROLES) if reading.systems is None else reading.systems
     if systems:
         table = one_row_per_system(table, systems, ["truth", *rating_columns(table).values()])

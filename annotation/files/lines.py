@@ -15,7 +15,7 @@ from annotation.files import limits
 from annotation.files.documents import json_records
 from annotation.files.flickr8k import flickr_form, flickr_records
 from annotation.files.forms import Form, Records
-from annotation.files.texts import Text, read_text
+from annotation.files.texts import Text, TextEncoding, read_text
 from annotation.files.workbooks import read_sheets
 from annotation.files.writing import unguard
 from jobs.errors import UserError
@@ -37,8 +37,10 @@ class Contents(NamedTuple):
     separator: str = ""
 
 
-def read_lines(path: Path, source: str, wanted: Collection[str], head: int | None = None) -> Contents:
-    """`wanted` names mark the header. With `head`, a long table need only be read that far."""
+def read_lines(
+    path: Path, source: str, wanted: Collection[str], encoding: TextEncoding, head: int | None
+) -> Contents:
+    """Read a file's rows. `wanted` names mark the header. With `head`, a long table may stop there."""
     try:
         limits.check_size(source, path.stat().st_size)
         # A pipe can be read only once.
@@ -55,7 +57,7 @@ def read_lines(path: Path, source: str, wanted: Collection[str], head: int | Non
             for title, rows in read_sheets(workbook, source, head).items()
         }
         return Contents(_the_sheet(sheets, wanted, source), Form.WORKBOOK)
-    text = read_text(open_file, source)
+    text = read_text(open_file, source, encoding)
     start = text.start
     if re.match(r"\s*```", start) or re.match(r'\s*(//|/\*|#).*\s*(\[\s*)?\{\s*"', start[:10_000]):
         raise UserError(f"{source} begins with a code fence or a comment, which is not data. Remove it.")
@@ -66,7 +68,7 @@ def read_lines(path: Path, source: str, wanted: Collection[str], head: int | Non
     # Counted before they are parsed, so that the refusal comes at once.
     limits.check_shape(source, text.line_ends - 1)
     if flickr := flickr_form(start):
-        return Contents(_record_lines(flickr_records(text.whole(), flickr, source), source), flickr)
+        return Contents(_record_lines(flickr_records("".join(text), flickr, source), source), flickr)
     separator = max(",;\t|", key=lambda mark: find_header(_peek(start, mark), wanted)[0])
     return Contents(_csv_lines(text, separator, source, head), Form.TEXT, separator)
 

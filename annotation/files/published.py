@@ -7,19 +7,20 @@ from annotation.files.flickr8k import CAPTIONS_FILE
 from annotation.files.forms import FLICKR_JUDGMENTS, REFERENCE_FORMS, Form
 from annotation.files.naming import Catalogue
 from annotation.files.tables import Row, Table, read_table
+from annotation.files.texts import TextEncoding
 from jobs.errors import UserError, listed
 
 MOST_LISTED = 10_000
 
 
-def complete(table: Table, second: Path | None, places: Sequence[Catalogue]) -> Table:
-    """`second` is the file that the ids point into. `places` are searched for images, in order."""
+def complete(table: Table, second: Path | None, places: Sequence[Catalogue], encoding: TextEncoding) -> Table:
+    """Look up images and captions. `second` is the file that the ids point into. `places` are searched in order."""
     if table.form in FLICKR_JUDGMENTS and "caption" not in table.columns:
-        table = table.with_column("caption", _flickr_captions(table, second))
+        table = table.with_column("caption", _flickr_captions(table, second, encoding))
     if "image" not in table.columns:
         if "image_id" not in table.columns or not (second or table.form == Form.COCO_RESULTS):
             return table
-        table = table.with_column("image", _numbered_images(table, second, places))
+        table = table.with_column("image", _numbered_images(table, second, places, encoding))
     elif table.form not in (*REFERENCE_FORMS, *FLICKR_JUDGMENTS):
         return table
     names = table.column("image", _as_kept, places)
@@ -46,9 +47,11 @@ def _one(row: Row, what: str, look: Callable[[Catalogue], list[str]], places: Se
     return ""
 
 
-def _numbered_images(table: Table, second: Path | None, places: Sequence[Catalogue]) -> list[str]:
+def _numbered_images(
+    table: Table, second: Path | None, places: Sequence[Catalogue], encoding: TextEncoding
+) -> list[str]:
     if second:
-        known = _second_table(second, "image_id", "image")
+        known = _second_table(second, encoding, "image_id", "image")
         places = [Catalogue(tuple, lambda: ((row.text("image_id"), row.text("image")) for row in known.rows))]
 
     def find(row: Row, role: str) -> str:
@@ -69,21 +72,22 @@ def _numbered_images(table: Table, second: Path | None, places: Sequence[Catalog
     return names
 
 
-def _flickr_captions(table: Table, second: Path | None) -> list[str]:
+def _flickr_captions(table: Table, second: Path | None, encoding: TextEncoding) -> list[str]:
     if not second:
         raise UserError(
             f"{table.source} names captions by their ids in {CAPTIONS_FILE}. Put that file beside it, or give "
             "it as the annotations file (--annotations)."
         )
-    captions = {row.text("id"): row.text("caption") for row in _second_table(second, "id", "caption").rows}
+    known = _second_table(second, encoding, "id", "caption")
+    captions = {row.text("id"): row.text("caption") for row in known.rows}
     for row in table.rows:
         if row.text("caption_id") not in captions:
             raise row.error(f"the annotations file has no caption {row.text('caption_id')}.")
     return [captions[row.text("caption_id")] for row in table.rows]
 
 
-def _second_table(path: Path, *needed: str) -> Table:
-    table = read_table(path, needed, name="The annotations file")
+def _second_table(path: Path, encoding: TextEncoding, *needed: str) -> Table:
+    table = read_table(path, needed, name="The annotations file", encoding=encoding)
     if missing := [name for name in needed if name not in table.columns]:
         raise table.lacks(f"no {missing[0]!r} column", "Is it the right file?")
     return table

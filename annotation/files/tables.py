@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from annotation.files import label_studio, limits
 from annotation.files.forms import Form
 from annotation.files.lines import Lines, TextList, find_header, normal_name, read_lines
+from annotation.files.texts import GUESSED, TextEncoding
 from jobs.errors import UserError
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "none", "null", "-", "<na>"}
@@ -25,6 +26,7 @@ T = TypeVar("T")
 #: Besides roles, a mapping of roles may have `choice:LABEL`, what an answer's label means, and
 #: `other:HEADER`, a column that is to play no role whatever its name.
 CHOICE, OTHER = "choice:", "other:"
+Roles = Mapping[str, str]
 
 
 @dataclass
@@ -154,40 +156,31 @@ class Row:
         return [[self.table.headers[at], self.cells[at]] for at in positions]
 
 
-def read_table(
-    path: Path,
-    known: Collection[str],
-    roles: Mapping[str, str] | None = None,
-    *,
-    name: str = "",
-    head: int | None = None,
-) -> Table:
-    """`known` column names mark the header row. `roles` gives the user's own name for some of them.
-
-    With `head`, the table may stop after about that many rows.
-    """
-    return next(_read(path, known, roles, name, head, None))
+def read_table(path: Path, known: Collection[str], roles: Roles | None = None, **options: Any) -> Table:
+    """Read the whole table. The arguments are those of `read_parts`."""
+    return next(read_parts(path, known, roles, whole=True, **options))
 
 
 def read_parts(
-    path: Path, known: Collection[str], roles: Mapping[str, str] | None = None, *, name: str = ""
-) -> Iterator[Table]:
-    """What `read_table` gives, a few thousand rows at a time."""
-    return _read(path, known, roles, name, None, PART_ROWS)
-
-
-def _read(
     path: Path,
     known: Collection[str],
-    roles: Mapping[str, str] | None,
-    name: str,
-    head: int | None,
-    size: int | None,
+    roles: Roles | None = None,
+    *,
+    name: str = "",
+    encoding: TextEncoding = GUESSED,
+    head: int | None = None,
+    whole: bool = False,
 ) -> Iterator[Table]:
-    source, roles = name or path.name, roles or {}
+    """Read a table a few thousand rows at a time. With `head`, it may stop after about that many rows.
+
+    `known` column names mark the header row. `roles` gives the user's own name for some of them.
+    """
+    size = None if whole else PART_ROWS
+    source = name or path.name
+    roles = roles or {}
     named = {role: header for role, header in roles.items() if not role.startswith((CHOICE, OTHER))}
     wanted = {*known, *map(normal_name, named.values())}
-    lines, form, separator = read_lines(path, source, wanted, head)
+    lines, form, separator = read_lines(path, source, wanted, encoding, head)
     filled = (line for line in lines if any(line[1]))
     # What a Label Studio row means depends on all the others.
     first = [*itertools.islice(filled, None if form == Form.LABEL_STUDIO else size)]
@@ -248,7 +241,7 @@ def _add_rows(table: Table, lines: Lines, width: int) -> None:
             table.rows.append(row)
 
 
-def _assign_roles(table: Table, roles: Mapping[str, str]) -> None:
+def _assign_roles(table: Table, roles: Roles) -> None:
     for role, header in roles.items():
         if normal_name(header) not in table.columns:
             raise table.lacks(f"no column {header!r} to use as {role}")

@@ -9,7 +9,8 @@ from annotation.files import answers, items
 from annotation.files.answers import AnswerRow
 from annotation.files.forms import Form
 from annotation.files.lines import normal_name
-from annotation.files.tables import Table, read_table
+from annotation.files.tables import Roles, Table, read_table
+from annotation.files.texts import GUESSED, TextEncoding
 
 ROLES = tuple(dict.fromkeys((*answers.ROLES, *items.ROLES)))
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
@@ -17,10 +18,10 @@ _PERSON = re.compile(r"(annotator|rater|judge|coder)_?\d+")
 
 
 def read_long_or_wide(
-    path: Path, roles: Mapping[str, str], people: Sequence[str] = ()
+    path: Path, roles: Roles, people: Sequence[str] = (), encoding: TextEncoding = GUESSED
 ) -> tuple[list[AnswerRow], int]:
     """The answers, and how many rows had none. `people` names the columns that are each one person's ratings."""
-    table = read_table(path, {*answers.KNOWN, *ROLES, *map(normal_name, people)}, roles)
+    table = read_table(path, {*answers.KNOWN, *ROLES, *map(normal_name, people)}, roles, encoding=encoding)
     if table.form == Form.FLICKR_CROWD:
         return _votes(table), 0
     columns = [normal_name(name) for name in people] or [

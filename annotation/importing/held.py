@@ -12,6 +12,7 @@ from django.core.files.base import File
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from annotation.files.texts import TextEncoding
 from jobs.errors import UserError
 from jobs.models import Job
 
@@ -28,6 +29,7 @@ class Held:
     table: str
     images: str
     annotations: str
+    encoding: str = ""
 
     @property
     def files(self) -> list[str]:
@@ -41,12 +43,16 @@ class Held:
             default_storage.delete(path)
 
 
-def hold(what: str, file: File, images: File | None, annotations: File | None) -> Held:
+def hold(
+    what: str, file: File, images: File | None = None, annotations: File | None = None, encoding: str = ""
+) -> Held:
+    """Store the files until they are imported, discarded or swept away."""
+    TextEncoding(encoding)  # refuses an unknown name while the user is still there to mend it
     paths = [
         default_storage.save(f"{FOLDER}/{secrets.token_hex(16)}", each) if each else ""
         for each in (file, images, annotations)
     ]
-    return Held(what, file.name or "table", *paths)
+    return Held(what, file.name or "table", *paths, encoding)
 
 
 def recall(signed: str, owner: str) -> Held:

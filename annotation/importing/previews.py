@@ -1,6 +1,6 @@
 """Show how the start of a file would be read, without storing any of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,11 +8,18 @@ from pathlib import Path
 from annotation.files import answers, items, label_tasks
 from annotation.files.forms import Form
 from annotation.files.systems import guess_systems
-from annotation.files.tables import Table, read_table
+from annotation.files.tables import Roles, Table, read_table
+from annotation.files.texts import TextEncoding
 from annotation.importing import questions, references
 from jobs.errors import UserError
 
 HEAD, SHOWN = 300, 5
+_KNOWN = {
+    "items": items.ROLES,
+    "answers": answers.KNOWN,
+    "questions": questions.ROLES,
+    "references": references.KNOWN,
+}
 _ANSWER_COLUMNS = (
     "annotator",
     "task",
@@ -43,23 +50,32 @@ class Sample:
     rows: list[list[object]]
 
 
-def _table(what: str, path: Path, name: str, roles: Mapping[str, str]) -> Table:
-    known = {"answers": answers.KNOWN, "questions": questions.ROLES, "references": references.KNOWN}
-    return read_table(path, known.get(what, items.ROLES), roles, name=name, head=HEAD)
+@dataclass(frozen=True)
+class Previewed:
+    """A local copy of an upload."""
+
+    what: str
+    path: Path
+    name: str
+    encoding: TextEncoding
+
+    def read(self, roles: Roles, head: int | None = HEAD) -> Table:
+        known = _KNOWN[self.what]
+        return read_table(self.path, known, roles, name=self.name, encoding=self.encoding, head=head)
 
 
-def guess(what: str, path: Path, name: str) -> Guess:
-    table = _table(what, path, name, {})
+def guess(file: Previewed) -> Guess:
+    table = file.read({})
     aliases: dict[str, str] = {}
     systems: list[str] = []
     if table.form == Form.LABEL_STUDIO:
         offered = [*label_tasks.ROLES]
-    elif what == "answers":
+    elif file.what == "answers":
         answers.recognise_layout(table)
         offered = [*answers.ROLES]
-    elif what == "questions":
+    elif file.what == "questions":
         offered = [*questions.ROLES]
-    elif what == "references":
+    elif file.what == "references":
         offered = [*references.ROLES]
         if len(found := references.caption_columns(table)) == 1:
             aliases = {"caption": found[0]}
@@ -69,31 +85,28 @@ def guess(what: str, path: Path, name: str) -> Guess:
         offered = [*dict.fromkeys((*items.ROLES, *numbered, *aliases))]
         systems = guess_systems(table, items.ROLES)
     names = {role: aliases.get(role, role) for role in offered}
-    return Guess(
-        table, offered, {table.columns[n]: r for r, n in names.items() if n in table.columns}, systems
-    )
+    roles = {table.columns[name]: role for role, name in names.items() if name in table.columns}
+    return Guess(table, offered, roles, systems)
 
 
-def labels_to_explain(what: str, path: Path, name: str, roles: Mapping[str, str]) -> list[str]:
+def labels_to_explain(file: Previewed, roles: Roles) -> list[str]:
     with suppress(UserError):
-        if what == "answers" and (table := _table(what, path, name, roles)).form == Form.LABEL_STUDIO:
+        if file.what == "answers" and (table := file.read(roles)).form == Form.LABEL_STUDIO:
             return label_tasks.unknown_labels(table)[:50]
     return []
 
 
-def sample(what: str, path: Path, name: str, roles: Mapping[str, str], reading: items.Reading) -> Sample:
-    """The first rows as they would be stored. Raises `UserError` as the import would."""
+def sample(file: Previewed, roles: Roles, reading: items.Reading) -> Sample:
+    """Read the first rows as they would be stored. Raises `UserError` as the import would."""
     # The wanted split may begin anywhere in the file.
-    table = (
-        read_table(path, items.ROLES, roles, name=name) if reading.split else _table(what, path, name, roles)
-    )
+    table = file.read(roles, None if reading.split else HEAD)
     rows: list[dict[str, object]]
-    if what == "answers":
+    if file.what == "answers":
         found = answers.parse_answers(table).answers[:SHOWN]
         rows = [{column: getattr(answer, column) for column in _ANSWER_COLUMNS} for answer in found]
-    elif what == "questions":
+    elif file.what == "questions":
         rows = [{role: row.text(role) for role in questions.ROLES} for row in table.rows[:SHOWN]]
-    elif what == "references":
+    elif file.what == "references":
         pairs = references.parse_references(table, roles)[:SHOWN]
         rows = [{"image": row.text("image"), "caption": text} for row, text in pairs]
     else:

@@ -9,7 +9,8 @@ from django.db import IntegrityError
 
 from annotation import vocabulary as words
 from annotation.files.lines import normal_name
-from annotation.files.tables import MISSING, Row, Table, read_table
+from annotation.files.tables import MISSING, Roles, Row, read_table
+from annotation.files.texts import GUESSED, TextEncoding
 from annotation.files.writing import Export
 from annotation.importing.batches import importing
 from annotation.models import Item, Question, Study
@@ -22,14 +23,12 @@ from jobs.errors import UserError
 ROLES = ("item_a", "item_b", "task", "answers", "origin", "expected", "feedback")
 
 
-def read_questions(path: Path, roles: Mapping[str, str] | None = None, *, name: str = "") -> Table:
-    table = read_table(path, ROLES, roles, name=name)
-    table.require("item_a")
-    return table
-
-
-def import_questions(study: Study, table: Table) -> str:
+def import_questions(
+    study: Study, path: Path, roles: Roles | None = None, *, name: str = "", encoding: TextEncoding = GUESSED
+) -> str:
     """Add the questions that are new, or refuse the whole file. Returns a summary."""
+    table = read_table(path, ROLES, roles, name=name, encoding=encoding)
+    table.require("item_a")
     if study.plan.preset in DESIGNED:
         for row in table.rows:
             if normal_name(row.text("origin")) not in words.CHECKS:
@@ -145,7 +144,7 @@ def _right_values(plan: Plan, row: Row, task: str, text: str) -> list[int]:
 
 
 def export_questions(study: Study) -> Export:
-    """The listed, gold and practice questions, as `read_questions` reads them."""
+    """Export the listed, gold and practice questions, as `import_questions` reads them."""
     origins = (words.FIXED, *words.CHECKS, *[words.AUDIT] * (study.plan.selection == words.FIXED))
     listed = (
         Question.objects.of(study)

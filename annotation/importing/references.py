@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from annotation.files.limits import MAX_CAPTION
-from annotation.files.tables import Row, Table, read_table
+from annotation.files.tables import Roles, Row, Table, read_table
+from annotation.files.texts import GUESSED, TextEncoding
 from annotation.importing.batches import Writer, importing
 from annotation.importing.pictures import study_catalogue
 from annotation.models import Image, Reference, Study
@@ -24,7 +25,7 @@ def caption_columns(table: Table) -> list[str]:
     return []
 
 
-def parse_references(table: Table, roles: Mapping[str, str] | None = None) -> list[tuple[Row, str]]:
+def parse_references(table: Table, roles: Roles | None = None) -> list[tuple[Row, str]]:
     columns = ["caption"] if "caption" in (roles or {}) else caption_columns(table) or ["caption"]
     table.require("image", *columns)
     found = []
@@ -38,10 +39,10 @@ def parse_references(table: Table, roles: Mapping[str, str] | None = None) -> li
 
 
 def import_references(
-    study: Study, path: Path, roles: Mapping[str, str] | None = None, *, name: str = ""
+    study: Study, path: Path, roles: Roles | None = None, *, name: str = "", encoding: TextEncoding = GUESSED
 ) -> str:
     """Add the new references of the study's images, or refuse the whole file. Returns a summary."""
-    table = read_table(path, KNOWN, roles, name=name)
+    table = read_table(path, KNOWN, roles, name=name, encoding=encoding)
     references = parse_references(table, roles)
     with importing(study, table.source) as writer:
         pictures = dict(Image.objects.of(study).values_list("name", "pk"))

@@ -5,22 +5,22 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.files.base import File
 from django.core.files.storage import default_storage
-from django.core.files.uploadedfile import UploadedFile
 
 from annotation.files.answers import read_answers
 from annotation.files.items import Reading, read_items
+from annotation.files.texts import TextEncoding
 from annotation.importing.answers import import_answers
 from annotation.importing.held import Held, sweep_now_and_then
 from annotation.importing.items import import_items
 from annotation.importing.pictures import places
-from annotation.importing.questions import import_questions, read_questions
+from annotation.importing.questions import import_questions
 from annotation.importing.references import import_references
 from annotation.importing.sources import Archive, NoImages, Source
 from annotation.models import Study
@@ -34,22 +34,8 @@ IMPORT = declare("import", queue="general", handler="annotation.importing.upload
 tick.connect(sweep_now_and_then)
 
 
-def queue_import(
-    study: Study,
-    user: User,
-    what: str,
-    file: UploadedFile,
-    images: UploadedFile | None,
-    *,
-    annotations: UploadedFile | None = None,
-    **options: Any,
-) -> Job:
-    """`options` are those of `run_import`, such as `columns={role: header}`."""
-    kept = (keep(each) if each else "" for each in (file, images, annotations))
-    return queue_held(study, user, Held(what, file.name or "table", *kept), **options)
-
-
-def queue_held(study: Study, user: User, held: Held, **options: Any) -> Job:
+def queue_import(study: Study, user: User, held: Held, **options: Any) -> Job:
+    """Queue the upload's import. `options` are those of `run_import`, such as `columns={role: header}`."""
     return enqueue(
         IMPORT,
         f"Import {held.name} into {study.slug}",
@@ -86,10 +72,11 @@ def image_source(upload: str) -> Iterator[Source]:
 
 @contextmanager
 def items_reading(
-    study: Study, images: str, annotations: str, system: str, split: str, systems: Sequence[str] | None
+    study: Study, images: str, annotations: str, stated: Reading
 ) -> Iterator[tuple[Source, Reading]]:
+    """Open the stored images and annotations, and add them to what the user stated."""
     with image_source(images) as source, local_copy(annotations) if annotations else nullcontext() as second:
-        yield source, Reading(system, split, systems, second, places(study, source))
+        yield source, replace(stated, annotations=second, places=places(study, source))
 
 
 def run_import(
@@ -105,17 +92,20 @@ def run_import(
     split: str = "",
     systems: Sequence[str] | None = None,
     download: bool = False,
+    encoding: str = "",
 ) -> str:
     study = Study.objects.get(pk=study_id)
     run.result = {"url": study.get_absolute_url(), "link": "Back to the study"}
     run.discard_when_over(table, images, annotations)
+    text_encoding = TextEncoding(encoding, run.warn)
     with local_copy(table) as path:
         if what == "answers":
-            return import_answers(study, read_answers(path, columns, name=name))
+            return import_answers(study, read_answers(path, columns, name=name, encoding=text_encoding))
         if what == "questions":
-            return import_questions(study, read_questions(path, columns, name=name))
+            return import_questions(study, path, columns, name=name, encoding=text_encoding)
         if what == "references":
-            return import_references(study, path, columns, name=name)
-        with items_reading(study, images, annotations, system, split, systems) as (source, reading):
+            return import_references(study, path, columns, name=name, encoding=text_encoding)
+        stated = Reading(system, split, systems, encoding=text_encoding)
+        with items_reading(study, images, annotations, stated) as (source, reading):
             rows = read_items(path, columns, name=name, reading=reading)
             return import_items(study, rows, source, run.progress, download=download)

@@ -4,11 +4,18 @@ from pathlib import Path
 from annotation.files.tables import CHOICE
 
 
+def add_encoding_argument(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoding", default="", help="of the file's text, such as cp1250 (default: guessed)"
+    )
+
+
 def add_table_arguments(parser: ArgumentParser, *, answers: bool = True) -> None:
     parser.add_argument("file", type=Path, help="CSV, TSV, xlsx, JSON, or a published format")
     parser.add_argument(
         "--column", action="append", default=[], metavar="ROLE=NAME", help="use the column NAME as ROLE"
     )
+    add_encoding_argument(parser)
     if answers:
         # It travels with the roles, so that every reader of answers gets it.
         parser.add_argument(

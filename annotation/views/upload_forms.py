@@ -13,6 +13,15 @@ from annotation.importing.previews import Guess
 from jobs.errors import UserError
 
 
+def _encoding_field(initial: str = "") -> forms.CharField:
+    return forms.CharField(
+        max_length=40,
+        required=False,
+        initial=initial,
+        help_text="Only if letters come out wrong: the file's encoding, such as cp1250 or shift_jis.",
+    )
+
+
 class UploadForm(forms.Form):
     what = forms.ChoiceField(
         label="The file holds",
@@ -34,6 +43,7 @@ class UploadForm(forms.Form):
         required=False,
         help_text="Only if the file points into another: COCO's annotations, or Flickr8k.token.txt.",
     )
+    encoding = _encoding_field()
     #: The page sets it. A post without it imports at once.
     check = forms.BooleanField(required=False, initial=True, widget=forms.HiddenInput)
 
@@ -47,7 +57,7 @@ class UploadForm(forms.Form):
 
 
 class ColumnsForm(forms.Form):
-    def __init__(self, data: Any, guess: Guess, what: str) -> None:
+    def __init__(self, data: Any, guess: Guess, what: str, encoding: str) -> None:
         super().__init__(data, label_suffix="")
         self.guess, table = guess, guess.table
         exported = table.form == Form.LABEL_STUDIO
@@ -65,6 +75,7 @@ class ColumnsForm(forms.Form):
                 self.fields[f"system_{at}"] = forms.BooleanField(
                     required=False, initial=header in guess.systems
                 )
+        self.fields["encoding"] = _encoding_field(encoding)
         if what != "items":
             return
         if not exported:
@@ -107,7 +118,7 @@ class ColumnsForm(forms.Form):
         return [self[name] for name in self.fields if not name.startswith(("role_", "system_"))]
 
     def roles(self) -> dict[str, str]:
-        """Only what the user changed, since a known layout is recognised by its own columns' names."""
+        """Return only what the user changed, since a known layout is recognised by its own columns' names."""
         roles = {}
         for at, header in self.named.items():
             role = self._given(f"role_{at}") or ""
@@ -116,7 +127,7 @@ class ColumnsForm(forms.Form):
         return roles
 
     def options(self) -> dict[str, Any]:
-        """As `run_import` takes them."""
+        """Collect the arguments of `run_import`."""
         meanings = {name: self._given(name) for name in self.fields if name.startswith(CHOICE)}
         return {
             "columns": self.roles() | {name: value for name, value in meanings.items() if value},

@@ -9,12 +9,14 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.report.assembly import Options, study_report
+from analysis.report.assembly import Options
 from analysis.report.formats import FORMATS
 from analysis.stored import is_long, read_stored, stored_report
+from analysis.studies import study_report
 from annotation.files import answers, items, writing
 from annotation.files.tables import parse_roles
 from annotation.importing import questions, references
+from annotation.importing.held import hold
 from annotation.importing.uploads import queue_import
 from annotation.study.counting import answered_criteria
 from annotation.study.criteria import require_criterion
@@ -36,6 +38,7 @@ class ImportSerializer(Strict):
     file = serializers.FileField()
     images = serializers.FileField(required=False, help_text="For items: a zip of the images that it names.")
     annotations = serializers.FileField(required=False, help_text="For items: as --annotations.")
+    encoding = serializers.CharField(default="", allow_blank=True, max_length=40, help_text="As --encoding.")
     column = serializers.ListField(
         child=serializers.CharField(), default=list, help_text="Each is ROLE=NAME."
     )
@@ -81,8 +84,9 @@ class ImportView(View):
     def post(self, request: Request, slug: str) -> Response:
         study, given = self.study(editing=True), self.checked(ImportSerializer)
         columns = parse_roles(given.pop("column"), _ROLES[given["what"]])
-        images = given.pop("images", None)
-        return accepted(queue_import(study, self.user, images=images, columns=columns, **given))
+        images, annotations = given.pop("images", None), given.pop("annotations", None)
+        upload = hold(given.pop("what"), given.pop("file"), images, annotations, given.pop("encoding"))
+        return accepted(queue_import(study, self.user, upload, columns=columns, **given))
 
 
 class ExportView(View):

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from annotation.files.lines import normal_name
+from annotation.files.texts import TextEncoding
 from annotation.files.writing import Export, lines
 from annotation.importing.uploads import image_source, local_copy
 from annotation.models import Image
@@ -45,7 +46,7 @@ def run_scoring(
         items = (
             json.loads(path.read_bytes())
             if staged
-            else stage_items(path, stack.enter_context(image_source(images)), name=name)
+            else stage_items(path, stack.enter_context(image_source(images)), TextEncoding(tell=run.warn), name=name)
         )
         given = read_vectors(stack.enter_context(local_copy(vectors, "vectors.npz"))) if vectors else {}
     file = open_model(model)

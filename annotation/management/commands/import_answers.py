@@ -4,6 +4,7 @@ from typing import Any
 
 from annotation.files.answers import ROLES, read_answers
 from annotation.files.tables import parse_roles
+from annotation.files.texts import TextEncoding
 from annotation.importing.answers import import_answers
 from annotation.management.arguments import add_table_arguments
 from annotation.study.creating import find_study
@@ -18,4 +19,8 @@ class Command(commands.Command):
         add_table_arguments(parser)
 
     def handle(self, *args: Any, slug: str, file: Path, column: list[str], **options: Any) -> None:
-        self.stdout.write(import_answers(find_study(slug), read_answers(file, parse_roles(column, ROLES))))
+        study = find_study(slug)
+        answers = read_answers(
+            file, parse_roles(column, ROLES), encoding=TextEncoding(options["encoding"], self.tell)
+        )
+        self.stdout.write(import_answers(study, answers))

@@ -5,6 +5,7 @@ from typing import Any
 from annotation.files import label_tasks
 from annotation.files.items import ROLES, Reading, read_items
 from annotation.files.tables import parse_roles
+from annotation.files.texts import TextEncoding
 from annotation.importing.items import import_items
 from annotation.importing.pictures import places
 from annotation.importing.sources import NoImages, open_source
@@ -46,6 +47,7 @@ class Command(commands.Command):
             systems,
             options["annotations"],
             places(study, source),
+            TextEncoding(options["encoding"], self.tell),
         )
         rows = read_items(file, roles, reading=reading)
         self.stdout.write(import_items(study, rows, source, self.progress, download=options["download"]))

@@ -3,7 +3,8 @@ from pathlib import Path
 from typing import Any
 
 from annotation.files.tables import parse_roles
-from annotation.importing.questions import ROLES, import_questions, read_questions
+from annotation.files.texts import TextEncoding
+from annotation.importing.questions import ROLES, import_questions
 from annotation.management.arguments import add_table_arguments
 from annotation.study.creating import find_study
 from jobs import commands
@@ -17,6 +18,6 @@ class Command(commands.Command):
         add_table_arguments(parser, answers=False)
 
     def handle(self, *args: Any, slug: str, file: Path, column: list[str], **options: Any) -> None:
-        self.stdout.write(
-            import_questions(find_study(slug), read_questions(file, parse_roles(column, ROLES)))
-        )
+        roles = parse_roles(column, ROLES)
+        encoding = TextEncoding(options["encoding"], self.tell)
+        self.stdout.write(import_questions(find_study(slug), file, roles, encoding=encoding))

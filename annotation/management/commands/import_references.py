@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation.files.tables import parse_roles
+from annotation.files.texts import TextEncoding
 from annotation.importing.references import ROLES, import_references
 from annotation.management.arguments import add_table_arguments
 from annotation.study.creating import find_study
@@ -17,4 +18,6 @@ class Command(commands.Command):
         add_table_arguments(parser, answers=False)
 
     def handle(self, *args: Any, slug: str, file: Path, column: list[str], **options: Any) -> None:
-        self.stdout.write(import_references(find_study(slug), file, parse_roles(column, ROLES)))
+        roles = parse_roles(column, ROLES)
+        encoding = TextEncoding(options["encoding"], self.tell)
+        self.stdout.write(import_references(find_study(slug), file, roles, encoding=encoding))

@@ -6,11 +6,14 @@ from typing import Any
 from django.core.files.storage import default_storage
 
 from analysis.report.formats.markdown import section_text
+from annotation.files.texts import TextEncoding
 from annotation.importing.references import import_references
+from annotation.management.arguments import add_encoding_argument
 from annotation.study.creating import find_study
 from captioning.extra import require
 from captioning.metrics.findings import findings
 from captioning.metrics.queueing import queue_metrics
+from captioning.metrics.stored import MetricsResult
 from jobs import commands
 from jobs.waiting import wait_for
 
@@ -21,6 +24,7 @@ class Command(commands.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")
         parser.add_argument("--references", type=Path, metavar="FILE", help="add these to the study first")
+        add_encoding_argument(parser)
         parser.add_argument(
             "--pac", type=Path, metavar="FILE", help="a PAC-S checkpoint that the worker can read"
         )
@@ -33,7 +37,8 @@ class Command(commands.Command):
         require("pycocoevalcap", "nltk")
         study = find_study(slug)
         if references:
-            self.tell(import_references(study, references))
+            encoding = TextEncoding(options["encoding"], self.tell)
+            self.tell(import_references(study, references, encoding=encoding))
         result = wait_for(queue_metrics(study, options["criterion"], pac), self.tell).result
         if options["format"] == "csv":
             with default_storage.open(result["file"]) as file:
@@ -41,4 +46,4 @@ class Command(commands.Command):
         elif options["format"] == "json":
             self.stdout.write(json.dumps(result["metrics"], indent=1))
         else:
-            self.stdout.write("\n\n".join(map(section_text, findings(result["metrics"]))))
+            self.stdout.write("\n\n".join(map(section_text, findings(MetricsResult(**result["metrics"])))))

@@ -6,6 +6,7 @@ from django.core.files.storage import default_storage
 
 from annotation.files.items import ROLES
 from annotation.files.tables import parse_roles
+from annotation.files.texts import TextEncoding
 from annotation.importing.sources import open_source
 from annotation.management.arguments import add_table_arguments
 from annotation.study.creating import find_study
@@ -31,9 +32,9 @@ class Command(commands.Command):
         model = find_model(find_study(slug), options["model"], options["criterion"])
         if vectors:
             read_vectors(vectors)  # so that a mistake in it is found at once, under the file's own name
-        staged = stage_items(
-            file, open_source(options["images"] or file.parent), parse_roles(options["column"], ROLES)
-        )
+        source = open_source(options["images"] or file.parent)
+        encoding = TextEncoding(options["encoding"], self.tell)
+        staged = stage_items(file, source, encoding, parse_roles(options["column"], ROLES))
         job = wait_for(queue_staged(model, staged, vectors), self.tell)
         self.tell(job.message)
         with default_storage.open(job.result["file"]) as scores:

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation.files.answers import read_answers
-from annotation.files.items import read_items
+from annotation.files.items import Reading, read_items
+from annotation.files.texts import TextEncoding
 from annotation.files.wide import read_long_or_wide
 from annotation.files.writing import guard, unguard
 from jobs.errors import UserError
@@ -193,7 +194,9 @@ def test_a_header_may_leave_the_row_numbers_unnamed(write):
     ],
 )
 def test_windows_code_pages_are_told_apart(write, encoding, caption):
-    assert read_items(write(f"image,caption\na.jpg,{caption}\n".encode(encoding)))[0].caption == caption
+    reading = Reading(encoding=TextEncoding("" if encoding == "cp1252" else encoding))
+    file = write(f"image,caption\na.jpg,{caption}\n".encode(encoding))
+    assert read_items(file, reading=reading)[0].caption == caption
 
 
 @pytest.mark.parametrize(
