@@ -66,7 +66,7 @@ def run_report(run: Run, study_id: int, criterion: str) -> str:
     StoredReport.objects.create(study=study, criterion=criterion, stamp=_stamp(study), prefix=prefix)
     # The one before stays, since a page may be reading it at this moment.
     _discard(study.reports.filter(criterion=criterion).order_by("-pk")[2:])
-    return f"Reported on {report.figures['answers']['used']:,} answers."
+    return f"Reported on {report.figures.answers.used:,} answers."
 
 
 def _discard(reports: Iterable[StoredReport]) -> None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from analysis.report.assembly import Options, Report, build_report
 from analysis.report.evidence import gather
-from analysis.report.judges import judges
+from analysis.report.judges import Judge, judges
 from analysis.scores import scores_beside_truth
 from annotation.exporting.tables import answer_rows
 from annotation.models import Study
@@ -23,7 +23,7 @@ def study_report(study: Study, options: Options) -> Report:
     return replace(report, scores=scores, credit=study.plan.credit)
 
 
-def study_judges(study: Study, options: Options) -> tuple[str, list]:
+def study_judges(study: Study, options: Options) -> tuple[str, list[Judge]]:
     """Work out the report's `criterion` and `judges`, without the rest."""
     rows = [row for row, _ in answer_rows(study)]
     criterion = options.criterion or choose_criterion(study)

@@ -3,7 +3,6 @@
 python -m benchmarks.coverage [STUDIES_A_CASE] [FIRST_SEED]
 """
 
-import os
 import sys
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
@@ -11,12 +10,17 @@ from functools import partial
 from typing import Any
 
 import choix
-import django
 import krippendorff
 import numpy as np
 from scipy.optimize import brentq
 from threadpoolctl import threadpool_limits
 
+from analysis.report.agreement import ComparisonStatistics, RatingStatistics
+from analysis.report.evidence import gather
+from analysis.report.plain import plain
+from analysis.report.reliability import reliability_hypothesis
+from analysis.report.systems import leaderboards
+from analysis.report.time import time_hypothesis
 from benchmarks import crowds
 
 # Annotators, questions a task, answers a question.
@@ -67,18 +71,12 @@ def true_figures() -> dict[str, float]:
 
 
 def one_study(size: tuple[int, int, int], truth: dict[str, float], seed: int) -> dict[str, bool | None]:
-    from analysis.report.agreement import TaskFigures
-    from analysis.report.evidence import gather
-    from analysis.report.reliability import Side, reliability_hypothesis
-    from analysis.report.systems import leaderboards
-    from analysis.report.time import time_hypothesis
-
     rows, saving = crowds.study(*size, truth["care"], np.random.default_rng([seed, *size]))
     evidence = gather(rows)
-    rating, comparing = (TaskFigures(evidence, task) for task in evidence.tasks)
+    rating, comparing = RatingStatistics(evidence, "rating"), ComparisonStatistics(evidence, "same_image")
     time = time_hypothesis(evidence, "same_image", 1)
-    reliable = reliability_hypothesis(Side(rating), Side(comparing), 0.1)
-    boards, rating_kappa = leaderboards(evidence), truth[reliable["method"].split()[0]]
+    reliable = plain(reliability_hypothesis(rating, comparing, 0.1))
+    boards, rating_kappa = plain(leaderboards(evidence)), truth[reliable["method"].split()[0]]
 
     def holds(interval: Any, value: float) -> bool | None:
         return None if interval is None else bool(interval[0] <= value <= interval[1])
@@ -97,16 +95,16 @@ def one_study(size: tuple[int, int, int], truth: dict[str, float], seed: int) ->
     return {
         "α, ratings": holds(rating.pooled()["krippendorff_alpha"].ci95, truth["alpha"]),
         "α, comparisons": holds(comparing.pooled()["order_free_alpha"].ci95, truth["comparison_kappa"]),
-        "κ, comparisons": holds(dropped["comparison_kappa"].ci95, truth["comparison_kappa"]),
-        "κ, ratings as comparisons": holds(dropped["rating_kappa"].ci95, rating_kappa),
+        "κ, comparisons": holds(dropped["comparison_kappa"]["ci95"], truth["comparison_kappa"]),
+        "κ, ratings as comparisons": holds(dropped["rating_kappa"]["ci95"], rating_kappa),
         "Gain in κ, coin tosses": holds(
-            tossed["kappa_gain"].ci95, truth["comparison_kappa"] - truth["coin_toss"]
+            tossed["kappa_gain"]["ci95"], truth["comparison_kappa"] - truth["coin_toss"]
         ),
         "Inter-rater Pearson": holds(rating.inter_rater()["pearson"].ci95, truth["pearson"])
         if dense
         else None,
-        "Seconds saved, these questions": holds(time["ci95"], saving),
-        "Seconds saved, new questions": holds(time["seconds_saved_on_new_questions"].ci95, 0),
+        "Seconds saved, these questions": holds(time.mean_saving.test.ci95, saving),
+        "Seconds saved, new questions": holds(time.seconds_saved_on_new_questions.ci95, 0),
         "Bradley–Terry difference": holds(pair("comparisons", "s3", "s0")["ci95"], truth["strength_gap"]),
         "Mean rating difference": holds(pair("ratings", "s3", "s0")["ci95"], truth["rating_gap"]),
         "Null rejected: Hypothesis 2, ties dropped": rejects(dropped["p_two_sided"]),
@@ -114,16 +112,10 @@ def one_study(size: tuple[int, int, int], truth: dict[str, float], seed: int) ->
     }
 
 
-def prepare() -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "captionjury.settings")
-    django.setup()
-    threadpool_limits(1)
-
-
 def main(studies: int = 1000, first_seed: int = 10_000) -> None:
     truth, table = true_figures(), defaultdict(list)
     print({name: round(float(value), 4) for name, value in truth.items()}, file=sys.stderr)
-    with ProcessPoolExecutor(initializer=prepare) as pool:
+    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
         for size in CASES.values():
             seeds = range(first_seed, first_seed + studies)
             results = list(pool.map(partial(one_study, size, truth), seeds, chunksize=10))

@@ -7,19 +7,19 @@ import argparse
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from analysis.report.agreement import TaskFigures
+from analysis.report.agreement import task_statistics
 from analysis.report.evidence import gather
 from analysis.report.like_for_like import LikeForLike
-from analysis.report.reliability import Side, reliability_hypothesis
-from analysis.report.time import time_hypothesis
+from analysis.report.reliability import ReliabilityHypothesis, reliability_hypothesis
+from analysis.report.time import TimeHypothesis, time_hypothesis
+from analysis.report.verdicts import Outcome
 from annotation.vocabulary import CROSS_PAIR, RATING, SAME_IMAGE
 from benchmarks.two_tasks import Ticket, World, crossed, lopsided, rotation, separate_groups
 
-Test = dict[str, Any]
+Test = TimeHypothesis | ReliabilityHypothesis
 PRESET, IMAGES_DIFFER = rotation(), World(image_sd=1.0, caption_sd=0.4)
 RELIABILITY = {
     "preset": (PRESET, World()),
@@ -49,14 +49,15 @@ TIME = {
 SAVING, SMALLEST_GAIN, POWER_STUDIES = 2.0, 0.1, 200
 
 
-def reliability_tests(tickets: list[Ticket], world: World, seed: int) -> dict[str, Test]:
+def reliability_tests(tickets: list[Ticket], world: World, seed: int) -> dict[str, ReliabilityHypothesis]:
     evidence = gather(world.answers(tickets, np.random.default_rng(seed)))
-    sides = {task: Side(TaskFigures(evidence, task)) for task in evidence.tasks}
-    rating = sides.pop(RATING)
-    return {task: reliability_hypothesis(rating, side, SMALLEST_GAIN) for task, side in sides.items()}
+    tasks = {task: task_statistics(evidence, task) for task in evidence.tasks}
+    rating = tasks.pop(RATING)
+    tests = {task: reliability_hypothesis(rating, each, SMALLEST_GAIN) for task, each in tasks.items()}
+    return {task: test for task, test in tests.items() if isinstance(test, ReliabilityHypothesis)}
 
 
-def time_test(tickets: list[Ticket], world: World, seed: int) -> Test:
+def time_test(tickets: list[Ticket], world: World, seed: int) -> TimeHypothesis:
     return time_hypothesis(gather(world.answers(tickets, np.random.default_rng(seed))), SAME_IMAGE, 1.0)
 
 
@@ -66,7 +67,11 @@ def share(outcomes: Iterable[bool]) -> str:
 
 
 def has_verdict(test: Test) -> bool:
-    return test["verdict"].startswith(("Shown", "Contradicted"))
+    return test.verdict.outcome in (Outcome.SHOWN, Outcome.CONTRADICTED)
+
+
+def is_shown(test: Test) -> bool:
+    return test.verdict.outcome is Outcome.SHOWN
 
 
 def covered(intervals: Iterable[tuple[float, float] | None], truth: float) -> str:
@@ -86,11 +91,11 @@ def reliability(seeds: range) -> None:
             for seed in seeds[:POWER_STUDIES]
         ]
         for task in (task for task in (CROSS_PAIR, SAME_IMAGE) if task in equal[0]):
-            tested = [test for each in equal if isinstance(test := each[task]["like_for_like"], LikeForLike)]
+            tested = [test for each in equal if isinstance(test := each[task].like_for_like, LikeForLike)]
             cells = (
                 share(has_verdict(each[task]) for each in equal),
                 covered((each.kappa_gain.ci95 for each in tested), 0),
-                share(each[task]["supported"] for each in sharper),
+                share(is_shown(each[task]) for each in sharper),
             )
             print(f"| {name} | `{task}` |", " | ".join(cells), "|", flush=True)
 
@@ -107,8 +112,8 @@ def time(seeds: range) -> None:
         quicker = [time_test(tickets, replace(world, seconds_saved=SAVING), seed) for seed in seeds]
         cells = (
             share(map(has_verdict, equal)),
-            covered((each["crossed_model"]["seconds_saved"].ci95 for each in quicker), SAVING),
-            share(each["supported"] for each in quicker),
+            covered((each.crossed_model.seconds_saved.ci95 for each in quicker), SAVING),
+            share(map(is_shown, quicker)),
         )
         print(f"| {name} |", " | ".join(cells), "|", flush=True)
 
@@ -139,10 +144,9 @@ def advice(seeds: range) -> None:
     print("| Hypothesis: pilot | Median annotators advised | Questions | Power, % |\n" + "|---" * 4 + "|")
     for name, (test, design, size, world) in cases.items():
         pilots = [test(design(*size), world, seed) for seed in seeds[:POWER_STUDIES]]
-        sizes = [(each["annotators_needed"], each["questions_needed"]) for each in pilots]
+        sizes = [(each.annotators_needed or 0, each.questions_needed or 0) for each in pilots]
         power = share(
-            test(design(*each), world, seed)["supported"]
-            for each, seed in zip(sizes, seeds[::-1], strict=False)
+            is_shown(test(design(*each), world, seed)) for each, seed in zip(sizes, seeds[::-1], strict=False)
         )
         annotators, questions = np.median(sizes, axis=0)
         print(f"| {name} | {annotators:.0f} | {questions:.0f} | {power} |", flush=True)

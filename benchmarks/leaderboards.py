@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from benchmarks.coverage import prepare
+from analysis.report.evidence import gather
+from analysis.report.systems import Board, leaderboards
 from benchmarks.system_studies import Design
 
 compare, rate = partial(Design, "same_image"), partial(Design, "rating")
@@ -55,22 +57,20 @@ class Outcome:
 
 
 def one_study(design: Design, lead: float, truth: np.ndarray, seed: int) -> Outcome:
-    from analysis.report.evidence import gather
-    from analysis.report.systems import leaderboards
-
     rows = design.rows(lead, np.random.default_rng([seed, lead > 0]))
     board = next(iter(leaderboards(gather(rows)).values()))
+    assert isinstance(board, Board)
     not_judged = {design.systems - 1} if design.done_for_last == 0 else set()
     false_verdict, withheld, covered, found = False, [], [], []
-    for pair in board["pairs"]:
-        first, second = int(pair["first"][1:]), int(pair["second"][1:])
+    for pair in board.pairs:
+        first, second = int(pair.first[1:]), int(pair.second[1:])
         gap, judged = truth[first] - truth[second], not not_judged & {first, second}
-        false_verdict |= pair["significant"] and not (judged and gap > 1e-6)
-        withheld.append(pair["ci95"] is None)
-        if pair["ci95"]:
-            covered.append(pair["ci95"][0] <= gap <= pair["ci95"][1])
+        false_verdict |= pair.significant and not (judged and gap > 1e-6)
+        withheld.append(pair.ci95 is None)
+        if pair.ci95:
+            covered.append(pair.ci95[0] <= gap <= pair.ci95[1])
         if lead and {first, second} == {0, 1}:
-            found.append(pair["significant"] and first == 0)
+            found.append(pair.significant and first == 0)
     return Outcome(false_verdict, withheld, covered, found)
 
 
@@ -85,7 +85,7 @@ def _percent(shares: list[bool]) -> str:
 
 def main(studies: str = "500", first_seed: str = "10000", named: str = "") -> None:
     """Run each design with equal systems, and half as often with one that is better."""
-    prepare()
+    threadpool_limits(1)
     seeds = range(int(first_seed), int(first_seed) + int(studies))
     print("| % | False, equal | False, one better | Covered | Withheld | Power |\n" + "|---" * 6 + "|")
     for name, design in DESIGNS.items():

@@ -2,24 +2,25 @@
 
 from collections.abc import Container, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from analysis.report.agreement import TaskFigures
+from analysis.report.agreement import task_statistics
 from analysis.report.cautions import cautions
 from analysis.report.evidence import Evidence, gather
+from analysis.report.figures import AnswerCounts, Figures, Methods
 from analysis.report.judges import judges
 from analysis.report.methods import methods
 from analysis.report.quality import quality
-from analysis.report.reliability import Side, reliability_hypothesis
-from analysis.report.systems import leaderboards
+from analysis.report.reliability import reliability_hypothesis
+from analysis.report.systems import Board, leaderboards
 from analysis.report.time import time_hypothesis
 from analysis.version import __version__
 from annotation.files.answers import AnswerRow
 from annotation.plan.settings import Plan
+from annotation.task_types import COMPARISONS
 from annotation.vocabulary import RATING, SIMULATED
 
 
@@ -36,8 +37,7 @@ class Options:
 @dataclass(frozen=True)
 class Report:
     title: str
-    #: The JSON report, with `Estimate`s for its figures.
-    figures: dict[str, Any]
+    figures: Figures
     #: What charts are drawn from.
     evidence: Evidence
     #: A study's ranker scores and their items' truth, as two rows.
@@ -58,40 +58,48 @@ def build_report(
     evidence = gather(
         rows, criterion=options.criterion, scale=options.scale, seed=options.seed, unreached=unreached
     )
-    answers = evidence.answers
-    beside_ratings = [task for task in evidence.tasks if task != RATING and RATING in evidence.tasks]
+    comparisons = [task for task in evidence.tasks if task in COMPARISONS]
+    beside_ratings = comparisons if RATING in evidence.tasks else []
     # These parts share nothing that changes, and spend most of their time in numpy, outside the interpreter.
     with ThreadPoolExecutor(1) as aside:
-        boards, checks = aside.submit(leaderboards, evidence), aside.submit(quality, evidence)
+        ranking, checks = aside.submit(leaderboards, evidence), aside.submit(quality, evidence)
         times = aside.map(
             partial(time_hypothesis, evidence, smallest_seconds=options.smallest_seconds), beside_ratings
         )
-        tasks = {task: TaskFigures(evidence, task) for task in evidence.tasks}
+        tasks = {task: task_statistics(evidence, task) for task in evidence.tasks}
         agreement = {task: each.figures() for task, each in tasks.items()}
-        sides = {task: Side(each) for task, each in tasks.items()}
         reliability = {
-            task: reliability_hypothesis(sides[RATING], sides[task], options.smallest_kappa)
+            task: reliability_hypothesis(tasks[RATING], tasks[task], options.smallest_kappa)
             for task in beside_ratings
         }
-    figures = {
-        "software": f"Caption Jury {__version__}",
-        "seed": evidence.seed,
-        "criterion": evidence.criterion,
-        "criteria": evidence.criteria,
-        "answers": {
-            "used": len(answers),
-            "simulated": int((answers["annotator_kind"] == SIMULATED).sum()),
-            "repeats": int(answers["again"].sum()),
-            "by_origin": dict(sorted(answers["origin"].value_counts().items())),
-            "left_out": evidence.left_out | ({"the row has no answer": empty_rows} if empty_rows else {}),
-        },
-        "cautions": cautions(evidence, tasks, boards.result()),
-        "tasks": agreement,
-        "time_hypothesis": dict(zip(beside_ratings, times, strict=True)),
-        "reliability_hypothesis": reliability,
-        "systems": next(iter(boards.result().values()), {}).get("systems", []),
-        "leaderboards": boards.result(),
-        "quality": checks.result(),
-        "judges": judges(rows, evidence),
-    }
-    return Report(title, figures | {"methods": methods(evidence, figures, plan)}, evidence)
+    boards = {name: board for name, board in ranking.result().items() if isinstance(board, Board)}
+    figures = Figures(
+        software=f"Caption Jury {__version__}",
+        seed=evidence.seed,
+        criterion=evidence.criterion,
+        criteria=evidence.criteria,
+        answers=_count_answers(evidence, empty_rows),
+        cautions=[*cautions(evidence, tasks, boards)],
+        tasks=agreement,
+        time_hypothesis=dict(zip(beside_ratings, times, strict=True)),
+        reliability_hypothesis=reliability,
+        systems=next((board.systems for board in boards.values()), []),
+        leaderboards=ranking.result(),
+        quality=checks.result(),
+        judges=judges(rows, evidence),
+        methods=Methods("", ""),
+    )
+    if evidence.tasks:
+        figures = replace(figures, methods=methods(evidence, figures, plan))
+    return Report(title, figures, evidence)
+
+
+def _count_answers(evidence: Evidence, empty_rows: int) -> AnswerCounts:
+    answers = evidence.answers
+    return AnswerCounts(
+        used=len(answers),
+        simulated=int((answers["annotator_kind"] == SIMULATED).sum()),
+        repeats=int(answers["again"].sum()),
+        by_origin=dict(sorted(answers["origin"].value_counts().items())),
+        left_out=evidence.left_out | ({"the row has no answer": empty_rows} if empty_rows else {}),
+    )

@@ -1,15 +1,17 @@
 """The report's charts. Each function draws on the axes it is given."""
 
+import math
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from analysis.drawing import ACCENT, INK, label
+from analysis.report.agreement import AnnotatorFigures
 from analysis.report.evidence import Evidence
+from analysis.report.systems import System
 from analysis.stats.consensus import question_means
 from annotation.task_types import TASK_NAMES
-from annotation.vocabulary import RATING
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,21 +23,20 @@ def _height(axes: "Axes", inches: float) -> None:
     axes.figure.figure.set_figheight(inches)
 
 
-def heat_map(couples: list[dict[str, Any]], key: str, axes: "Axes") -> None:
-    partners = Counter(name for couple in couples for name in couple["annotators"])
+def heat_map(couples: list[AnnotatorFigures], key: str, axes: "Axes") -> None:
+    partners = Counter(name for couple in couples for name in couple.annotators)
     names = sorted(name for name, _ in partners.most_common(MOST_NAMES))
     place, grid = {name: at for at, name in enumerate(names)}, np.full((len(names),) * 2, np.nan)
     for couple in couples:
-        one, other = (place.get(name) for name in couple["annotators"])
-        if one is not None and other is not None and couple[key].value is not None:
-            grid[one, other] = grid[other, one] = couple[key].value
+        one, other = (place.get(name) for name in couple.annotators)
+        if one is not None and other is not None and couple.estimates[key].value is not None:
+            grid[one, other] = grid[other, one] = couple.estimates[key].value
     _height(axes, 5.2 if len(names) > 12 else 3.8)
-    picture = axes.imshow(grid, cmap="RdBu", vmin=-1, vmax=1, interpolation="none")
-    axes.figure.colorbar(picture, ax=axes, shrink=0.8, label="κ")
+    cells = axes.imshow(grid, cmap="RdBu", vmin=-1, vmax=1, interpolation="none")
+    axes.figure.colorbar(cells, ax=axes, shrink=0.8, label="κ")
     labels = [label(name, 16) for name in names]
-    axes.set_xticks(
-        range(len(names)), labels, rotation=90 if max(map(len, labels)) > 3 or len(names) > 12 else 0
-    )
+    crowded = max(map(len, labels)) > 3 or len(names) > 12
+    axes.set_xticks(range(len(names)), labels, rotation=90 if crowded else 0)
     axes.set_yticks(range(len(names)), labels)
     axes.spines[:].set_visible(False)
     if len(names) <= 10:
@@ -69,25 +70,25 @@ def times(evidence: Evidence, axes: "Axes") -> None:
     axes.set_xlabel("Seconds. Boxes: quartiles and 5–95% of answers. Dots: annotators' medians.", fontsize=9)
 
 
-def leaderboard(systems: list[dict[str, Any]], unit: str, axes: "Axes") -> None:
+def leaderboard(systems: list[System], unit: str, axes: "Axes") -> None:
     shown = systems[:MOST_SYSTEMS]
     _height(axes, 0.9 + max(0.19 * len(shown), min(0.32 * len(shown), 3)))
-    bounded = [(at, *each["ci95"]) for at, each in enumerate(shown) if each["ci95"]]
+    bounded = [(at, *each.ci95) for at, each in enumerate(shown) if each.ci95]
     if bounded:
         axes.hlines(*zip(*bounded, strict=True), color=ACCENT, linewidth=2, alpha=0.55)
-    axes.scatter([each["score"] for each in shown], range(len(shown)), color=ACCENT, s=26, zorder=3)
-    grouped = systems[-1]["group"] > 1
-    names = [label(each["name"], 28) + f" (group {each['group']})" * grouped for each in shown]
+    axes.scatter(np.array([each.score for each in shown]), range(len(shown)), color=ACCENT, s=26, zorder=3)
+    suffix = " (group {})" if systems[-1].group > 1 else ""
+    names = [label(each.name, 28) + suffix.format(each.group) for each in shown]
     axes.set_yticks(range(len(shown)), names)
     axes.set_ylim(len(shown) - 0.5, -0.5)
-    axes.set_xlabel(unit + f" (the first {MOST_SYSTEMS})" * (len(shown) < len(systems)))
+    axes.set_xlabel(f"{unit} (the first {MOST_SYSTEMS})" if len(shown) < len(systems) else unit)
     axes.grid(axis="x", alpha=0.25)
 
 
 def answers_against_truth(evidence: Evidence, task: str, axes: "Axes") -> None:
     judgments = evidence.judgments(task)
     truth, means = judgments.truth, question_means(judgments)
-    if task == RATING:
+    if not judgments.compared:
         _scatter(axes, truth, means, "Truth", "Mean rating")
     else:
         share = (np.where(truth < 0, -means, means) + 1) / 2
@@ -103,9 +104,10 @@ def _scatter(axes: "Axes", x: np.ndarray, y: np.ndarray, x_label: str, y_label: 
     known = np.flatnonzero(np.isfinite(x))
     shown = _thinned(known, MOST_POINTS)
     axes.scatter(x[shown], y[shown], s=26 if len(shown) < 100 else 9, color=ACCENT, alpha=0.5, linewidths=0)
-    sample = f" (one point in {round(len(known) / len(shown))})" * (len(shown) < len(known))
-    axes.set(xlabel=x_label + sample, ylabel=y_label)
+    if len(shown) < len(known):
+        x_label += f" (one point in {round(len(known) / len(shown))})"
+    axes.set(xlabel=x_label, ylabel=y_label)
 
 
 def _thinned(values: np.ndarray, most: int) -> np.ndarray:
-    return values[:: -(-len(values) // most)]
+    return values[:: math.ceil(len(values) / most)]

@@ -1,6 +1,6 @@
 """A report as a person reads it: sections of paragraphs and tables, in no particular format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
@@ -98,6 +98,8 @@ Block = Paragraph | Table | Chart | Code
 class Section:
     title: str
     blocks: list[Block]
+    #: For a sheet's tab, where the title is too long.
+    short_title: str = ""
 
 
 def _digits(value: float, places: int) -> str:
@@ -137,13 +139,28 @@ class Footnotes:
 
 
 def sample_size(figure: Estimate) -> str:
-    of = figure.of.replace("pairs of", "pair of") if "pairs" in figure.of else figure.of.removesuffix("s")
-    return f"{figure.n:,} {of if figure.n == 1 else figure.of}" if figure.n else ""
+    of = figure.of
+    if figure.n == 1:
+        noun, space, rest = of.partition(" ")
+        of = noun.removesuffix("s") + space + rest
+    return f"{figure.n:,} {of}" if figure.n else ""
+
+
+#: A row of `figure_table`.
+Row = Sequence[Cell | Estimate]
+
+
+def figure_table(
+    caption: str, headers: list[str], rows: Iterable[Row], *notes: str, places: int = 3, detail: bool = False
+) -> Table:
+    """Make a table that prints its estimates to `places`, and has their footnotes after `notes`."""
+    footnotes = Footnotes()
+    cells = [
+        [footnotes.cell(each, places) if isinstance(each, Estimate) else each for each in row] for row in rows
+    ]
+    return Table(caption, headers, cells, [*notes, *footnotes.notes], detail)
 
 
 def estimate_table(caption: str, figures: list[tuple[str, Estimate]], places: int = 3) -> Table:
-    footnotes = Footnotes()
-    rows: list[list[Cell]] = [
-        [label, footnotes.cell(figure, places), sample_size(figure)] for label, figure in figures
-    ]
-    return Table(caption, ["Figure", "Value", "n"], rows, footnotes.notes)
+    rows = [(label, figure, sample_size(figure)) for label, figure in figures]
+    return figure_table(caption, ["Figure", "Value", "n"], rows, places=places)

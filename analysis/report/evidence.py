@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from analysis.report.ties import NOT_REACHED, counted_ties
+from analysis.stats.estimates import defined_mean, ratio
 from analysis.stats.judgments import Judgments
-from analysis.stats.resampling import Jackknife, group
+from analysis.stats.resampling import Jackknife, Resampled, group
 from annotation import vocabulary as words
 from annotation.files.answers import AnswerRow
 from annotation.study.criteria import default_criterion, require_criterion
 from annotation.study.purposes import Purpose
-from annotation.task_types import TASKS
+from annotation.task_types import TASK_TYPES, TASKS
 from jobs.errors import UserError
 
 # With fewer images than this, an interval over images would say nothing, so questions are resampled.
@@ -29,12 +30,11 @@ _NUMBERS = ("seconds", "truth_a", "truth_b", "length_a", "length_b")
 class Evidence:
     """The answers that count, on one criterion.
 
-    `answers` has the file's columns, and: `value`; `key`, a number for the task and items; `picture_a` and
-    `picture_b`, a number for each image or -1; `who`, a number into `names`; `group`, the annotator's
-    jackknife group; `question`, numbered in file order; `flipped`, if a and b are the other way round from
-    the question's first row; `again`, if this annotator had answered this question before; and
-    `automatic`, for a tie between identical captions, which counts only towards leaderboards, and has
-    -1 for `who` and `group`.
+    `answers` has the file's columns, and: `value`; `key`, a number for the task and items; `image_number_a`
+    and `image_number_b`, or -1 for no image; `who`, a number into `names`; `group`, the annotator's jackknife
+    group; `question`, numbered in file order; `flipped`, if a and b are the other way round from the question's
+    first row; `again`, if this annotator had answered this question before; and `automatic`, for a tie between
+    identical captions, which counts only towards leaderboards, and has -1 for `who` and `group`.
     """
 
     answers: pd.DataFrame
@@ -53,7 +53,7 @@ class Evidence:
         return [task for task in TASKS if task in self._by_task]
 
     def of(self, task: str) -> pd.DataFrame:
-        """The task's answers, less repeats, which would count as a person agreeing with themselves."""
+        """Select the task's answers, less repeats, which would count as a person agreeing with themselves."""
         return self._by_task[task]
 
     @cached_property
@@ -74,15 +74,22 @@ class Evidence:
         )
 
     def jackknife(self, answers: pd.DataFrame) -> Jackknife:
-        """For answers to one task. Questions on one image are left out together."""
-        images = answers["picture_a"]
-        by_image = answers["task"].iloc[0] != words.CROSS_PAIR and (images >= 0).all()
+        """Make a jackknife for answers to one task. Questions on one image are left out together."""
+        images = answers["image_number_a"]
+        by_image = TASK_TYPES[answers["task"].iloc[0]].one_image and (images >= 0).all()
         units = images if by_image and images.nunique() >= FEWEST_IMAGES else answers["key"]
         people = answers["group"].to_numpy() if are_people(answers) else None
         return Jackknife(people, pd.factorize(units, sort=True)[0], self.seed)
 
+    def mean_seconds(self, timed: pd.DataFrame) -> Resampled:
+        """Average the annotators' own mean times, on timed answers to one task."""
+        jackknife, seconds = self.jackknife(timed), timed["seconds"].to_numpy()
+        people, who = np.unique(timed["who"], return_inverse=True)
+        means = ratio(jackknife.sums(who, len(people), seconds), jackknife.sums(who, len(people)))
+        return jackknife.resampled(defined_mean(means))
+
     def judgments(self, task: str) -> Judgments:
-        answers, compared = self.of(task), task != words.RATING
+        answers, compared = self.of(task), TASK_TYPES[task].compares
         question = pd.factorize(answers["question"], sort=True)[0]
         sign = np.where(answers["flipped"], -1, 1)
         truth = np.empty(question.max() + 1)
@@ -97,6 +104,12 @@ class Evidence:
 
 def are_people(answers: pd.DataFrame) -> bool:
     return words.UNATTRIBUTED not in answers["annotator_kind"].unique()
+
+
+def with_sides(comparisons: pd.DataFrame) -> pd.DataFrame:
+    """Select the answers that are no ties and whose sides were recorded, and add `chose_left`."""
+    placed = comparisons[(comparisons["value"] != words.TIE) & (comparisons["left_item"] != "")]
+    return placed.assign(chose_left=(placed["value"] > 0) == (placed["left_item"] == placed["item_a"]))
 
 
 def gather(
@@ -114,34 +127,38 @@ def gather(
         require_criterion(criterion, criteria)
     criterion = criterion or default_criterion((), partial(_first_answered, rows))
     rows = [row for row in rows if row.criterion == criterion]
-    objections = [
-        NOT_REACHED
-        if row.annotator_kind == words.AUTOMATIC and (row.item_a, row.item_b) in unreached
-        else objection
-        for row, objection in zip(rows, _objections(rows), strict=True)
-    ]
+    objections = _objections(rows)
+    for at, row in enumerate(rows):
+        if row.annotator_kind == words.AUTOMATIC and (row.item_a, row.item_b) in unreached:
+            objections[at] = NOT_REACHED
     kept = np.array([row.annotator_kind != words.MODEL for row in rows], dtype=bool)
+    allowed = np.array([not objection for objection in objections], dtype=bool)
     everything = _frame([*compress(rows, kept)])
-    answers = everything[np.array([not objection for objection in objections], dtype=bool)[kept]].copy()
+    answers = everything[allowed[kept]].copy()
     answers["automatic"] = answers["annotator_kind"] == words.AUTOMATIC
-    given = answers[~answers["automatic"]]
     counted = ~answers["automatic"] | answers.index.isin(counted_ties(answers))
     objections += [NOT_REACHED] * int((~counted).sum())
     answers = answers[counted].copy()
-    names = sorted(set(given["annotator"]))
-    who = pd.factorize(given["annotator"], sort=True)[0]
-    for column, values in (("who", who), ("group", group(who, seed))):
-        answers[column] = pd.Series(values, index=given.index).reindex(answers.index, fill_value=-1)
-    answers["question"] = pd.factorize(answers["key"])[0]
-    answers["flipped"] = answers["item_a"] != answers.groupby("question")["item_a"].transform("first")
-    asked = answers.loc[given.index, ["who", "question", "answered_at"]]
-    repeated = asked[asked.duplicated(["who", "question"], keep=False)].sort_values(
-        "answered_at", kind="stable"
-    )
-    answers["again"] = answers.index.isin(repeated.index[repeated.duplicated(["who", "question"])])
+    names = _number(answers, seed)
     scale, inferred = _scale(answers[answers["task"] == words.RATING], scale)
     left_out = dict(sorted(Counter(filter(None, objections)).items()))
     return Evidence(answers, everything, names, criterion, criteria, scale, inferred, left_out, seed)
+
+
+def _number(answers: pd.DataFrame, seed: int) -> list[str]:
+    """Add the columns `who`, `group`, `question`, `flipped` and `again`. Returns the annotators' names."""
+    given = ~answers["automatic"].to_numpy()
+    who, groups = np.full((2, len(answers)), -1)
+    who[given], names = pd.factorize(answers["annotator"].to_numpy()[given], sort=True)
+    groups[given] = group(who[given], seed)
+    question, items = pd.factorize(answers["key"])[0], answers["item_a"].to_numpy()
+    first_rows = np.unique(question, return_index=True)[1]
+    answers["who"], answers["group"], answers["question"] = who, groups, question
+    answers["flipped"] = items != items[first_rows[question]]
+    repeated = answers[given & answers.duplicated(["who", "question"], keep=False)]
+    repeated = repeated.sort_values("answered_at", kind="stable")
+    answers["again"] = answers.index.isin(repeated.index[repeated.duplicated(["who", "question"])])
+    return names.tolist()
 
 
 def _first_answered(rows: Sequence[AnswerRow], purpose: Purpose, name: str | None) -> str | None:
@@ -161,10 +178,9 @@ def _objections(rows: Sequence[AnswerRow]) -> list[str]:
 
 
 def _frame(rows: Sequence[AnswerRow]) -> pd.DataFrame:
-    given = dict.fromkeys(AnswerRow._fields, ()) | dict(
-        zip(AnswerRow._fields, zip(*rows, strict=True), strict=False)
-    )
-    columns = {name: np.fromiter(cells, object, len(cells)) for name, cells in given.items()}
+    by_field = zip(*rows, strict=True) if rows else [()] * len(AnswerRow._fields)
+    arrays = (np.fromiter(cells, object, len(rows)) for cells in by_field)
+    columns = dict(zip(AnswerRow._fields, arrays, strict=True))
     columns |= {name: columns[name].astype(float) for name in _NUMBERS}
     columns["value"] = np.array(
         [words.OUTCOME_VALUES.get(answer, answer) for answer in columns["answer"]], dtype=float
@@ -185,7 +201,7 @@ def _frame(rows: Sequence[AnswerRow]) -> pd.DataFrame:
     columns["key"] = (pd.factorize(columns["task"], sort=True)[0] * len(names) + low) * len(names) + high
     images = both_sides("image")
     numbers = np.where(images == "", -1, pd.factorize(images, sort=True)[0])
-    columns["picture_a"], columns["picture_b"] = numbers.reshape(2, -1)
+    columns["image_number_a"], columns["image_number_b"] = numbers.reshape(2, -1)
     return pd.DataFrame({name: pd.Series(cells, dtype=cells.dtype) for name, cells in columns.items()})
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from analysis.report.agreement import ALL_TIES, TaskFigures
+from analysis.report.agreement import ALL_TIES, TaskStatistics
 from analysis.stats import tie_free
 from analysis.stats.consensus import mean_against_truth, question_means
 from analysis.stats.difficulty import matching_weights
@@ -18,7 +18,8 @@ from analysis.stats.rated_pairs import Terms, compared_terms, rated_terms
 from analysis.stats.reliability import reliabilities
 from analysis.stats.resampling import Jackknife, Resampled
 from analysis.stats.t_test import cautious_test, two_way_test
-from annotation.vocabulary import AUDIT, RANDOM, SAME_IMAGE
+from annotation.task_types import TASK_TYPES
+from annotation.vocabulary import AUDIT, RANDOM
 
 FEWEST_PAIRS, FEWEST_PEOPLE, _MOST_PAIRS = 10, 3, 20_000
 # Below this correlation with what raters see, equal gaps in truth do not make picked pairs and others equally hard.
@@ -46,8 +47,6 @@ class Untestable(Exception):
 
 @dataclass(frozen=True)
 class LikeForLike:
-    """The fields are the keys in JSON."""
-
     basis: Basis
     rating_kappa: Estimate
     comparison_kappa: Estimate
@@ -80,7 +79,7 @@ class _Pairs:
 
 
 def like_for_like(
-    rating: TaskFigures, comparing: TaskFigures, any_two_rated: Pairing
+    rating: TaskStatistics, comparing: TaskStatistics, any_two_rated: Pairing
 ) -> tuple[LikeForLike, Resampled]:
     """Test whether comparisons agree more, and return the resampled gain too.
 
@@ -90,10 +89,8 @@ def like_for_like(
     if min(len(raters), len(comparers)) < FEWEST_PEOPLE:
         raise Untestable(f"it needs {FEWEST_PEOPLE} annotators or more in each task")
     pairs = _same_pairs(rating, comparing) or _similar_pairs(rating, comparing, any_two_rated)
-    rating_jackknife, comparing_jackknife = (
-        pairs.joint or rating.jackknife,
-        pairs.joint or comparing.jackknife,
-    )
+    rating_jackknife = pairs.joint or rating.jackknife
+    comparing_jackknife = pairs.joint or comparing.jackknife
     rated, compared = pairs.rated.outcomes(rating_jackknife), pairs.compared.outcomes(comparing_jackknife)
     if not np.isfinite([rated.kappa_ties_dropped[0], compared.kappa_ties_dropped[0]]).all():
         raise Untestable(f"in one of the tasks, {ALL_TIES}")
@@ -114,14 +111,10 @@ def like_for_like(
 
     low, high = np.clip(test.ci95, -2, 2).tolist()
     estimate = Estimate(test.value, annotators, "annotators", (low, high))
-
-    def coefficient(kappa: Resampled) -> Estimate:
-        return kappa.estimate(annotators, "annotators", "coefficient")
-
     result = LikeForLike(
         basis=pairs.basis,
-        rating_kappa=coefficient(rating_kappa),
-        comparison_kappa=coefficient(comparison_kappa),
+        rating_kappa=rating_kappa.estimate(annotators, "annotators", "coefficient"),
+        comparison_kappa=comparison_kappa.estimate(annotators, "annotators", "coefficient"),
         kappa_gain=replace(estimate, ci95=None, reason=ONLY_A_BOUND) if pairs.flatters_ratings else estimate,
         p_two_sided=None if pairs.flatters_ratings else test.p_two_sided,
         gain_at_least=low,
@@ -146,7 +139,7 @@ def _allowance(
     return float(min(from_shared_ties, 0) - room), float(max(from_shared_ties, 0) + room)
 
 
-def _compared_questions(rating: TaskFigures, comparing: TaskFigures) -> pd.DataFrame:
+def _compared_questions(rating: TaskStatistics, comparing: TaskStatistics) -> pd.DataFrame:
     """List the comparisons with two answers or more. `a` and `b` are their items' rating questions, or -1."""
     rating_question = pd.Series(rating.judgments.question, index=rating.answers["item_a"].to_numpy())
     rating_question = rating_question[rating_question.index.duplicated()].drop_duplicates()
@@ -157,7 +150,7 @@ def _compared_questions(rating: TaskFigures, comparing: TaskFigures) -> pd.DataF
     )
 
 
-def _same_pairs(rating: TaskFigures, comparing: TaskFigures) -> _Pairs | None:
+def _same_pairs(rating: TaskStatistics, comparing: TaskStatistics) -> _Pairs | None:
     """Use the comparisons whose items were both rated twice, unless those are only a few of them."""
     questions = _compared_questions(rating, comparing)
     both_rated = questions[(questions["a"] >= 0) & (questions["b"] >= 0)]
@@ -177,16 +170,16 @@ def _same_pairs(rating: TaskFigures, comparing: TaskFigures) -> _Pairs | None:
 
 
 def _joint_jackknife(
-    rating: TaskFigures, comparing: TaskFigures, questions: pd.DataFrame
+    rating: TaskStatistics, comparing: TaskStatistics, questions: pd.DataFrame
 ) -> Jackknife | None:
     """Leave out whole sets of items that these questions or an image connect, if no set is large."""
     answers = pd.concat([rating.answers, comparing.answers])
     items = rating.judgments.questions
-    picture = np.empty(items, dtype=int)
-    picture[rating.judgments.question] = rating.answers["picture_a"]
-    pictured = np.flatnonzero(picture >= 0)
-    ends = (np.r_[questions["a"], pictured], np.r_[questions["b"], items + picture[pictured]])
-    nodes = items + picture.max() + 1
+    image = np.empty(items, dtype=int)
+    image[rating.judgments.question] = rating.answers["image_number_a"]
+    with_image = np.flatnonzero(image >= 0)
+    ends = (np.r_[questions["a"], with_image], np.r_[questions["b"], items + image[with_image]])
+    nodes = items + image.max() + 1
     part = connected_components(sparse.coo_array((np.ones(len(ends[0])), ends), shape=(nodes, nodes)))[1]
     part_of_pair = part[questions["a"]]
     if np.bincount(part_of_pair).max() > len(questions) / FEWEST_PAIRS:
@@ -199,13 +192,13 @@ def _joint_jackknife(
     return Jackknife(answers["group"].to_numpy(), units, rating.evidence.seed)
 
 
-def _similar_pairs(rating: TaskFigures, comparing: TaskFigures, any_two_rated: Pairing) -> _Pairs:
+def _similar_pairs(rating: TaskStatistics, comparing: TaskStatistics, any_two_rated: Pairing) -> _Pairs:
     """Use other pairs of rated items, where there is reason to think them as hard as the compared ones."""
     questions = _compared_questions(rating, comparing)
     if len(questions) < FEWEST_PAIRS:
         raise Untestable(f"fewer than {FEWEST_PAIRS} comparisons have two answers")
     compared = compared_terms(comparing.judgments, questions["number"].to_numpy(), rating.evidence.seed)
-    on_one_image = comparing.answers["task"].iloc[0] == SAME_IMAGE
+    on_one_image = TASK_TYPES[comparing.answers["task"].iloc[0]].one_image
     within_images = _rated_within_images(rating) if on_one_image else None
     rated = within_images or _rated_across_images(rating, any_two_rated)
     flatters_ratings = on_one_image and within_images is None
@@ -235,29 +228,29 @@ def _look_picked(questions: pd.DataFrame, rated: Terms) -> bool:
     return bool(gaps.mean() - 2 * gaps.sem() > np.nanmean(np.abs(rated.truth)))
 
 
-def _truth_is_rough(rating: TaskFigures) -> bool:
+def _truth_is_rough(rating: TaskStatistics) -> bool:
     """Say whether the truth and the mean ratings correlate poorly, once the raters' noise is allowed for."""
     correlation = mean_against_truth(rating.judgments)["pearson"][0]
     reliability = reliabilities(rating.judgments)["split_half"][0]
     return not (reliability > 0 and correlation >= _EXACT_TRUTH * np.sqrt(reliability))
 
 
-def _rated_within_images(rating: TaskFigures) -> Terms | None:
+def _rated_within_images(rating: TaskStatistics) -> Terms | None:
     """Pair the rated captions of each image, if enough images have two that were each rated twice."""
     items = rating.answers.assign(number=rating.judgments.question)
-    items = items[items.duplicated("number") & (items["picture_a"] >= 0)].drop_duplicates("number")
-    items = items[items.duplicated("picture_a", keep=False)].sort_values("picture_a")
-    if items["picture_a"].nunique() < FEWEST_PAIRS:
+    items = items[items.duplicated("number") & (items["image_number_a"] >= 0)].drop_duplicates("number")
+    items = items[items.duplicated("image_number_a", keep=False)].sort_values("image_number_a")
+    if items["image_number_a"].nunique() < FEWEST_PAIRS:
         return None
-    one, other, _ = every_two(pd.factorize(items["picture_a"])[0], rating.evidence.seed)
+    one, other, _ = every_two(pd.factorize(items["image_number_a"])[0], rating.evidence.seed)
     number = items["number"].to_numpy()
     some = np.random.default_rng(rating.evidence.seed).permutation(len(one))[:_MOST_PAIRS]
     return rated_terms(rating.judgments, number[one[some]], number[other[some]], rating.evidence.seed)
 
 
-def _rated_across_images(rating: TaskFigures, any_two_rated: Pairing) -> Terms:
-    picture = rating.answers["picture_a"].to_numpy()
-    first, second = picture[any_two_rated.answers[0]], picture[any_two_rated.answers[1]]
+def _rated_across_images(rating: TaskStatistics, any_two_rated: Pairing) -> Terms:
+    image = rating.answers["image_number_a"].to_numpy()
+    first, second = image[any_two_rated.answers[0]], image[any_two_rated.answers[1]]
     apart = (first != second) | (first < 0)
     if not apart.any():
         raise Untestable("no two annotators rated the same two items on different images")

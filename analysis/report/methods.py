@@ -4,16 +4,21 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
 
+from analysis.report.agreement import RatingFigures
 from analysis.report.evidence import Evidence, are_people
+from analysis.report.figures import Figures, Methods
 from analysis.report.like_for_like import LikeForLike
 from analysis.report.prose import listed, plural
-from analysis.report.standings import NEW_ANNOTATORS
+from analysis.report.reliability import MatchedDifficulty, ReliabilityHypothesis
+from analysis.report.standings import HoldsFor
+from analysis.report.systems import Board
+from analysis.report.time import TimeHypothesis
 from analysis.stats.pairing import MIN_SHARED
 from annotation import vocabulary as words
 from annotation.plan.presets import ROTATION
 from annotation.plan.settings import Plan
+from annotation.task_types import COMPARISONS, TASK_TYPES
 
 #: Citations stand in the text as [@key; @key], as Pandoc reads them.
 CITATION = re.compile(r"\[(@[a-z]+\d{4}(?:; @[a-z]+\d{4})*)\]")
@@ -38,44 +43,41 @@ def in_author_year_form(text: str) -> str:
 
 
 def _author_and_year(key: str) -> str:
-    """As in "Shrout and Fleiss, 1979"."""
+    """Name a reference, as in "Shrout and Fleiss, 1979"."""
     field = re.findall(r"author\s*=\s*\{(.*)\}", references()[key])[0]
     names = [name.split(",")[0].strip("{} ") for name in field.split(" and ")]
-    return f"{' and '.join(names) if len(names) < 3 else f'{names[0]} et al.'}, {key[-4:]}"
+    authors = " and ".join(names) if len(names) < 3 else f"{names[0]} et al."
+    return f"{authors}, {key[-4:]}"
 
 
-def methods(evidence: Evidence, figures: dict[str, Any], plan: Plan | None) -> dict[str, str]:
-    if not evidence.tasks:
-        return {"text": "", "bibtex": ""}
+def methods(evidence: Evidence, figures: Figures, plan: Plan | None) -> Methods:
     parts = (
-        _design(evidence, plan, figures["answers"]["left_out"]),
+        _design(evidence, plan, figures.answers.left_out),
         _agreement(figures),
-        _time_hypothesis([*figures["time_hypothesis"].values()]),
-        _reliability_hypothesis([*figures["reliability_hypothesis"].values()]),
+        _time_hypothesis([*figures.time_hypothesis.values()]),
+        _reliability_hypothesis(figures),
         _systems(figures),
-        _intervals(evidence, figures["software"]),
+        _intervals(evidence, figures.software),
     )
     text = " ".join(sentence for part in parts for sentence in part)
     keys = dict.fromkeys(key for citation in CITATION.findall(text) for key in cited_keys(citation))
-    return {"text": text, "bibtex": "\n\n".join(references()[key] for key in keys)}
+    return Methods(text, "\n\n".join(references()[key] for key in keys))
 
 
 def _design(evidence: Evidence, plan: Plan | None, left_out: dict[str, int]) -> Iterator[str]:
     answers, (low, high) = evidence.answers[~evidence.answers["automatic"]], evidence.scale
-    described = {
-        words.RATING: f"ratings of one caption on a scale from {low} to {high}",
-        words.CROSS_PAIR: "comparisons of two image-caption pairs",
-        words.SAME_IMAGE: "comparisons of two captions on the same image",
-    }
     counts = answers["task"].value_counts()
+    analysed = [
+        f"{counts[task]:,} {TASK_TYPES[task].answers_described.format(low=low, high=high)}"
+        for task in evidence.tasks
+    ]
     kinds = answers.groupby("annotator_kind")["who"].nunique().to_dict()
     nouns = {words.PERSON: "annotator", words.SIMULATED: "simulated annotator"}
     who = [plural(kinds[kind], noun) for kind, noun in nouns.items() if kind in kinds]
-    who += ["earlier ratings that are not attributed to individuals"] * (words.UNATTRIBUTED in kinds)
-    yield (
-        f"We analysed {listed([f'{counts[task]:,} {described[task]}' for task in evidence.tasks])}, on the "
-        f"criterion “{evidence.criterion.replace('[@', '[ @')}”, from {listed(who)}."
-    )
+    if words.UNATTRIBUTED in kinds:
+        who.append("earlier ratings that are not attributed to individuals")
+    criterion = evidence.criterion.replace("[@", "[ @")  # or it would be read as a citation
+    yield f"We analysed {listed(analysed)}, on the criterion “{criterion}”, from {listed(who)}."
     if ties := int(evidence.answers["automatic"].sum()):
         yield f"Identical captions were not shown; they enter the leaderboards alone, as {ties:,} ties."
         yield "Those count only as far as people had answered the same systems' other questions."
@@ -102,73 +104,81 @@ def _procedure(plan: Plan) -> Iterator[str]:
     )
     if plan.preset == ROTATION:
         yield "The tasks came in blocks, counterbalanced in order and in images, so that nobody met an image twice."
-    if set(plan.tasks) - {words.RATING}:
+    if set(plan.tasks) & set(COMPARISONS):
         yield f"Sides were shuffled, and ties were {'' if plan.ties else 'not '}allowed."
     yield "Time ran from when a question's images were painted until the choice, less any time with the tab hidden."
 
 
-def _agreement(figures: dict[str, Any]) -> Iterator[str]:
+def _agreement(figures: Figures) -> Iterator[str]:
     tasks = {
-        name: task for name, task in figures["tasks"].items() if task["observed_agreement"].value is not None
+        name: task
+        for name, task in figures.tasks.items()
+        if task.pooled["observed_agreement"].value is not None
     }
     if not tasks:
         return
-    levels = ["ordinal for ratings"] * (words.RATING in tasks)
-    levels += ["nominal for comparisons"] * bool(set(tasks) - {words.RATING})
+    ratings = [task.own for task in tasks.values() if isinstance(task.own, RatingFigures)]
+    levels = ["ordinal for ratings"] if ratings else []
+    if compared := set(tasks) & set(COMPARISONS):
+        levels.append("nominal for comparisons")
     yield (
         f"Agreement was measured by Krippendorff's α [@krippendorff2004], {listed(levels)}; Fleiss' κ "
         "[@fleiss1971]; Gwet's AC1 [@gwet2008]; and split-half reliability over all splits [@spearman1910; "
         "@brown1910]."
     )
-    if set(tasks) - {words.RATING}:
+    if compared:
         yield (
             "For comparisons we lead with order-free α, which counts each comparison both ways round, so that it "
             "does not depend on which item is listed first."
         )
-    if any(task["between_annotators"]["observed_agreement"].value is not None for task in tasks.values()):
+    if any(task.between_annotators["observed_agreement"].value is not None for task in tasks.values()):
         yield (
             f"Cohen's κ [@cohen1960; @cohen1968] was averaged over pairs of annotators with {MIN_SHARED} or more "
             "questions in common. Its order-free form counts each comparison both ways round, and without ties is "
             "Bennett's S [@bennett1954]."
         )
-    if rating := tasks.get(words.RATING):
+    for rating in ratings:
         yield "For ratings we also give intraclass correlations [@shrout1979; @henderson1953]."
-        if any(rating[key]["pearson"].value is not None for key in ("inter_rater", "mean_against_truth")):
+        if any(each["pearson"].value is not None for each in (rating.inter_rater, rating.mean_against_truth)):
             yield "Correlations are Pearson's and Spearman's [@pearson1895; @spearman1904]."
-    if any(each["intransitive_triples"].value is not None for each in figures["quality"]["tasks"].values()):
+    if any(each["intransitive_triples"].value is not None for each in figures.quality.tasks.values()):
         yield "We counted circular triads within annotators [@kendall1940]."
 
 
-def _time_hypothesis(tests: list[dict[str, Any]]) -> Iterator[str]:
-    tested = [test for test in tests if test["p_two_sided"] is not None]
-    designs = {test["design"] for test in tested}
-    if "paired" in designs:
+def _time_hypothesis(tests: list[TimeHypothesis]) -> Iterator[str]:
+    tested = [each for each in tests if each.mean_saving.test.p_two_sided is not None]
+    if any(each.mean_saving.paired for each in tested):
         yield (
             "Annotators' mean times were compared by two-sided paired t [@student1908] and signed-rank tests "
             "[@wilcoxon1945], with Cohen's dz [@cohen1988]."
         )
-    if designs - {"paired"} or any(test["first_blocks"]["p_two_sided"] is not None for test in tested):
+    if any(
+        not each.mean_saving.paired or each.checks.first_blocks.p_two_sided is not None for each in tested
+    ):
         yield "Separate groups of annotators were compared by Welch's t [@welch1947], with Cohen's d [@cohen1988]."
-    if any(test["crossed_model"]["p_two_sided"] is not None for test in tests):
+    if any(test.crossed_model.p_two_sided is not None for test in tests):
         yield (
             "Log time was fitted with crossed random effects for annotator and question [@baayen2008]. The verdict on "
             "time rests on that model's mean times, with pauses capped at 3 robust standard deviations of log time. "
             "Two tests must agree: one over annotators and questions, and one over annotators alone."
         )
-    if any(test["rests_on_means"] for test in tests):
+    if any(test.rests_on_means for test in tests):
         yield "Where only mean times were known, the verdict on time rests on the t-test, for these questions."
     if len(tested) > 1:
         yield "Each comparison task's time was tested at the 5% level on its own."
 
 
-def _reliability_hypothesis(tests: list[dict[str, Any]]) -> Iterator[str]:
-    if published := [test for test in tests if "method" in test]:
-        matched = any("reason" not in test["matched_difficulty"] for test in published)
+def _reliability_hypothesis(figures: Figures) -> Iterator[str]:
+    published = [
+        test for test in figures.reliability_hypothesis.values() if isinstance(test, ReliabilityHypothesis)
+    ]
+    if published:
+        matched = any(isinstance(test.matched_difficulty, MatchedDifficulty) for test in published)
         yield (
             "To describe reliability, each annotator's ratings became comparisons of every two items, with ties "
             f"dropped and with ties as coin tosses{', overall and at matched gaps in truth' if matched else ''}."
         )
-    tested = [test["like_for_like"] for test in published if isinstance(test["like_for_like"], LikeForLike)]
+    tested = [test.like_for_like for test in published if isinstance(test.like_for_like, LikeForLike)]
     if tested:
         bases = listed(sorted({test.basis for test in tested}))
         yield (
@@ -199,20 +209,20 @@ def _intervals(evidence: Evidence, software: str) -> Iterator[str]:
     yield f"The analysis used {software} with seed {evidence.seed}."
 
 
-def _systems(figures: dict[str, Any]) -> Iterator[str]:
-    boards = {name: board for name, board in figures["leaderboards"].items() if "systems" in board}
+def _systems(figures: Figures) -> Iterator[str]:
+    boards = {name: board for name, board in figures.leaderboards.items() if isinstance(board, Board)}
     if "comparisons" in boards:
-        prior = boards["comparisons"]["prior_sd"]
+        prior = boards["comparisons"].prior_sd
         fit = f"with a Gaussian prior of sd {prior:g}" if prior else "by maximum likelihood"
-        length = ", and again with log caption length as a covariate" * ("length_controlled" in boards)
+        length = ", and again with log caption length as a covariate" if "length_controlled" in boards else ""
         yield f"Systems were scaled by the Bradley–Terry model [@bradley1952], {fit}, with a tie as half a win{length}."
     if "ratings" in boards:
         yield "A system's rating is the mean of its items' mean ratings."
-    if any(pair["p_holm"] is not None for board in boards.values() for pair in board["pairs"]):
+    if any(pair.p_holm is not None for board in boards.values() for pair in board.pairs):
         yield "Differences between systems were tested in pairs, with Holm's correction [@holm1979]."
-    if sampled := {board["holds_for"] == NEW_ANNOTATORS for board in boards.values()}:
+    if boards:
         yield "Leaderboard intervals are from a jackknife over images or questions [@efron1981]."
-    if True in sampled:
+    if any(board.holds_for is HoldsFor.NEW_ANNOTATORS for board in boards.values()):
         yield (
             "Where it is wider, we give one that also treats annotators as a sample [@cameron2011], in which their "
             "variance is corrected for leverage and keeps its own t quantile, so both tests must agree. Tests were "

@@ -1,56 +1,79 @@
 """Checks on the answers themselves."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from analysis.report.evidence import Evidence
+from analysis.report.evidence import Evidence, with_sides
+from analysis.report.plain import IfAny
 from analysis.stats import screening
 from analysis.stats.estimates import Estimate, ratio
 from analysis.stats.resampling import Jackknife
-from annotation.vocabulary import RATING, UNATTRIBUTED
+from annotation.task_types import COMPARISONS
+from annotation.vocabulary import UNATTRIBUTED
 
 
-def quality(evidence: Evidence) -> dict[str, Any]:
-    excluded = evidence.everything[evidence.everything["excluded"].astype(bool)].groupby("annotator")
-    return {
-        "tasks": {task: _comparison_checks(evidence, task) for task in evidence.tasks if task != RATING},
-        **_screening(evidence),
-        "excluded_annotators": [
-            {
-                "annotator": name,
-                "answers": len(rows),
-                "reason": max(rows["exclusion_reason"]) or "none was given",
-            }
-            for name, rows in excluded
-        ],
-    }
+@dataclass(frozen=True)
+class Flagged:
+    annotator: str
+    n: int
+    median_seconds: IfAny[float] = None
+    distance: IfAny[float] = None
+
+
+@dataclass(frozen=True)
+class Screening:
+    checked: int
+    annotators: list[Flagged]
+
+
+@dataclass(frozen=True)
+class Excluded:
+    annotator: str
+    answers: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Quality:
+    #: By comparison task, and then by the name of the check.
+    tasks: dict[str, dict[str, Estimate]]
+    too_fast: Screening
+    far_from_the_rest: Screening
+    excluded_annotators: list[Excluded]
+
+
+def quality(evidence: Evidence) -> Quality:
+    checks = {task: _comparison_checks(evidence, task) for task in evidence.tasks if task in COMPARISONS}
+    excluded = [
+        Excluded(name, len(rows), max(rows["exclusion_reason"]) or "none was given")
+        for name, rows in evidence.everything[evidence.everything["excluded"].astype(bool)].groupby(
+            "annotator"
+        )
+    ]
+    return Quality(checks, *_screening(evidence), excluded)
 
 
 def _share(evidence: Evidence, answers: pd.DataFrame, hits: pd.Series, undefined: str) -> Estimate:
     if answers.empty:
         return Estimate.undefined(undefined)
     # Where nothing varies there is no clustering by image to allow for, and the bound rests on the questions.
-    varies = hits.nunique() > 1
-    jackknife = (
-        evidence.jackknife(answers) if varies else Jackknife(None, answers["key"].to_numpy(), evidence.seed)
-    )
-    counts = jackknife.sums(hits.to_numpy(dtype=int), 2)
-    return jackknife.resampled(ratio(counts[:, 1], counts.sum(1))).estimate(
-        len(answers), "answers", "proportion"
-    )
+    if hits.nunique() > 1:
+        jackknife = evidence.jackknife(answers)
+    else:
+        jackknife = Jackknife(None, answers["key"].to_numpy(), evidence.seed)
+    shares = jackknife.means(hits.to_numpy(dtype=float), np.ones(len(hits)))
+    return jackknife.resampled(shares).estimate(len(answers), "answers", "proportion")
 
 
 def _comparison_checks(evidence: Evidence, task: str) -> dict[str, Estimate]:
     answers = evidence.of(task)
-    decided = answers[answers["value"] != 0]
-    placed = decided[decided["left_item"] != ""]
-    chose_left = (placed["value"] > 0) == (placed["left_item"] == placed["item_a"])
+    placed = with_sides(answers)
     return {
-        "left_share": _share(evidence, placed, chose_left, "no preference has its sides recorded"),
+        "left_share": _share(evidence, placed, placed["chose_left"], "no preference has its sides recorded"),
         "tie_rate": _share(evidence, answers, answers["value"] == 0, ""),
-        "intransitive_triples": _intransitive(decided),
+        "intransitive_triples": _intransitive(answers[answers["value"] != 0]),
     }
 
 
@@ -66,30 +89,24 @@ def _intransitive(decided: pd.DataFrame) -> Estimate:
         return none
     # Triples share their pairs, so only annotators are independent of one another.
     jackknife = Jackknife(None, people)
-    sums = [jackknife.sums(0 * people, 1, each[people])[:, 0] for each in (circular, triples)]
-    return jackknife.resampled(ratio(*sums)).estimate(round(triples.sum()), "triples", "proportion")
+    shares = ratio(jackknife.totals(circular[people]), jackknife.totals(triples[people]))
+    return jackknife.resampled(shares).estimate(round(triples.sum()), "triples", "proportion")
 
 
-def _screening(evidence: Evidence) -> dict[str, Any]:
+def _screening(evidence: Evidence) -> tuple[Screening, Screening]:
     answers = evidence.answers
     answers = answers[(answers["annotator_kind"] != UNATTRIBUTED) & ~answers["again"] & ~answers["automatic"]]
     who, task = answers["who"].to_numpy(), answers["task"].to_numpy()
     value = np.where(answers["flipped"], -1, 1) * answers["value"].to_numpy()
     fast = screening.too_fast(who, task, answers["seconds"].to_numpy())
     far = screening.far_from_the_rest(who, task, answers["question"].to_numpy(), value)
-    return {
-        "too_fast": {
-            "checked": int((fast["n"] >= screening.FEWEST_ANSWERS).sum()),
-            "annotators": [
-                {"annotator": evidence.names[row.Index], "n": row.n, "median_seconds": row.seconds}
-                for row in fast[fast["flagged"]].itertuples()
-            ],
-        },
-        "far_from_the_rest": {
-            "checked": len(far),
-            "annotators": [
-                {"annotator": evidence.names[row.Index], "n": row.n, "distance": row.distance}
-                for row in far[far["flagged"]].itertuples()
-            ],
-        },
-    }
+    names, checked = evidence.names, int((fast["n"] >= screening.FEWEST_ANSWERS).sum())
+    hasty = [
+        Flagged(names[row.Index], row.n, median_seconds=row.seconds)
+        for row in fast.itertuples()
+        if row.flagged
+    ]
+    distant = [
+        Flagged(names[row.Index], row.n, distance=row.distance) for row in far.itertuples() if row.flagged
+    ]
+    return Screening(checked, hasty), Screening(len(far), distant)

@@ -5,147 +5,175 @@ verdict rests on `like_for_like` alone.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from analysis.report.agreement import ALL_TIES, TaskFigures
+from analysis.report.agreement import ALL_TIES, TaskStatistics
 from analysis.report.evidence import NOT_PEOPLE
 from analysis.report.like_for_like import ONLY_A_BOUND, Basis, LikeForLike, Untestable, like_for_like
-from analysis.report.sizes import size_advice, size_figures, study_size
+from analysis.report.plain import Inline, NotGiven
+from analysis.report.verdicts import Outcome, Verdict, size_advice, study_size
 from analysis.stats import pairing
 from analysis.stats.concordance import Concordance, TieRule, averaged, outcome_tables
 from analysis.stats.difficulty import matching_weights
 from analysis.stats.estimates import LEVEL, Estimate
-from analysis.stats.power import Size, size_needed, tested_variances
+from analysis.stats.power import size_needed, tested_variances
 from analysis.stats.resampling import Resampled
+from analysis.stats.t_test import two_way_test
 
-TIE_RULES: dict[str, TieRule] = {"ties_dropped": "dropped", "ties_as_coin_tosses": "coin_toss"}
-
-
-@dataclass
-class Side:
-    """One task's agreement on comparisons, made or derived."""
-
-    task: TaskFigures
-
-    @property
-    def dense(self) -> bool:
-        """Whether most annotators' agreement can be worked out pair by pair, as it was published."""
-        people = self.task.answers["who"].nunique()
-        return self.task.couples.couples >= max(min(people * (people - 1) / 4, 400), 1)
-
-    @cached_property
-    def pooled(self) -> pairing.Pairing:
-        seed = self.task.evidence.seed
-        couples = pairing.between_annotators(self.task.judgments, seed, pooling=True)
-        return (couples if self.task.compared else pairing.as_comparisons(couples, seed)).pooled()
-
-    def kappas(self, tables: np.ndarray) -> dict[str, Resampled]:
-        results = {name: Concordance.of(tables, rule) for name, rule in TIE_RULES.items()}
-        return {
-            name: averaged(result.order_free_kappa, self.task.jackknife, result.counted)[0]
-            for name, result in results.items()
-        }
+_ASSUMPTIONS = {
+    Basis.RANDOM_PAIRS: "That assumes that the compared pairs were drawn at random.",
+    Basis.MATCHED: "That assumes that the compared pairs were drawn at random, or picked by their truth.",
+}
 
 
-def reliability_hypothesis(rating: Side, comparing: Side, smallest_gain: float) -> dict[str, Any]:
-    sides, dense = (rating, comparing), rating.dense and comparing.dense
-    if not rating.task.people:
-        return _untested(NOT_PEOPLE)
-    terms = [side.task.comparisons if dense else side.pooled for side in sides]
-    if not all(len(each.couple) for each in terms):
-        return _untested("too few annotators answered the same questions in one of the tasks")
-    rated, compared = (
-        side.kappas(side.task.tables if dense else outcome_tables(each, side.task.jackknife))
-        for side, each in zip(sides, terms, strict=True)
-    )
-    annotators = len({*rating.task.answers["who"], *comparing.task.answers["who"]})
-    tests = {rule: _test(rated[rule], compared[rule], annotators) for rule in TIE_RULES}
-    matched = _matched(rating, comparing, terms[0], terms[1], annotators)
-
-    return {
-        "method": "averaged over pairs of annotators" if dense else "pooled over pairs of annotators",
-        **tests,
-        "matched_difficulty": matched,
-        "smallest_effect_of_interest": smallest_gain,
-        **_conclusion(rating.task, comparing.task, terms[0], smallest_gain),
-    }
+@dataclass(frozen=True)
+class Gain:
+    rating_kappa: Estimate
+    comparison_kappa: Estimate
+    kappa_gain: Estimate
+    p_two_sided: float | None
+    #: Why there is no p-value.
+    reason: str = ""
 
 
-def _conclusion(
-    rating: TaskFigures, comparing: TaskFigures, any_two_rated: pairing.Pairing, smallest_gain: float
-) -> dict[str, Any]:
-    """Run the like-for-like test, and give its verdict and the size that it needs."""
+@dataclass(frozen=True)
+class Gains:
+    ties_dropped: Gain
+    ties_as_coin_tosses: Gain
+
+
+@dataclass(frozen=True)
+class TruthGaps:
+    rated_pairs: float
+    rated_pairs_matched: float
+    comparisons: float
+
+
+@dataclass(frozen=True)
+class MatchedDifficulty:
+    mean_truth_gap: TruthGaps
+    share_of_comparisons_matched: float
+    gains: Inline[Gains]
+
+
+@dataclass(frozen=True)
+class ReliabilityHypothesis:
+    method: str
+    gains: Inline[Gains]
+    matched_difficulty: MatchedDifficulty | NotGiven
+    smallest_effect_of_interest: float
+    like_for_like: LikeForLike | NotGiven
+    verdict: Inline[Verdict]
+    annotators_needed: int | None
+    questions_needed: int | None
+
+
+@dataclass(frozen=True)
+class Untested:
+    """Not even the published gains can be given."""
+
+    verdict: Inline[Verdict]
+    reason: str
+
+
+def reliability_hypothesis(
+    rating: TaskStatistics, comparing: TaskStatistics, smallest_gain: float
+) -> ReliabilityHypothesis | Untested:
+    if not rating.people:
+        return Untested(_not_tested(NOT_PEOPLE), NOT_PEOPLE)
+    dense = _is_dense(rating) and _is_dense(comparing)
+    rated, compared = (task.comparisons if dense else task.pooled_comparisons for task in (rating, comparing))
+    if not (len(rated.couple) and len(compared.couple)):
+        reason = "too few annotators answered the same questions in one of the tasks"
+        return Untested(_not_tested(reason), reason)
+    if dense:
+        tables = rating.tables, comparing.tables
+    else:
+        tables = outcome_tables(rated, rating.jackknife), outcome_tables(compared, comparing.jackknife)
+    test: LikeForLike | NotGiven
     try:
-        test, gain = like_for_like(rating, comparing, any_two_rated)
+        test, gain = like_for_like(rating, comparing, rated)
     except Untestable as cause:
-        return {
-            "like_for_like": {"reason": str(cause)},
-            "supported": False,
-            "verdict": f"Not tested: {cause}.",
-            **size_figures(None),
-        }
-    study = study_size(rating.answers, comparing.answers)
-    needed = size_needed(smallest_gain - test.allowance[1], tested_variances(gain, study), study)
-    return {
-        "like_for_like": test,
-        "supported": test.shown,
-        "verdict": _verdict(test, study, needed, smallest_gain),
-        **size_figures(needed),
-    }
+        test, verdict, needed = NotGiven(str(cause)), _not_tested(str(cause)), None
+    else:
+        study = study_size(rating.answers, comparing.answers)
+        needed = size_needed(smallest_gain - test.allowance[1], tested_variances(gain, study), study)
+        verdict = _verdict(test, size_advice(study, needed, f"a gain of {smallest_gain:g}"))
+    return ReliabilityHypothesis(
+        method="averaged over pairs of annotators" if dense else "pooled over pairs of annotators",
+        gains=_gains(rating, comparing, *tables),
+        matched_difficulty=_matched(rating, comparing, rated, compared),
+        smallest_effect_of_interest=smallest_gain,
+        like_for_like=test,
+        verdict=verdict,
+        annotators_needed=needed.annotators if needed else None,
+        questions_needed=needed.questions if needed else None,
+    )
 
 
-def _untested(reason: str) -> dict[str, Any]:
-    return {"supported": False, "verdict": f"Not tested: {reason}.", "reason": reason}
+def _is_dense(task: TaskStatistics) -> bool:
+    """Say whether most annotators' agreement can be worked out pair by pair, as it was published."""
+    people = task.answers["who"].nunique()
+    return task.couples.couples >= np.clip(people * (people - 1) / 4, 1, 400)
 
 
-def _test(rated: Resampled, compared: Resampled, annotators: int) -> dict[str, Any]:
-    def estimate(figure: Resampled, scale: Any) -> Estimate:
-        return figure.estimate(annotators, "annotators", scale, undefined=ALL_TIES)
+def _not_tested(reason: str) -> Verdict:
+    return Verdict(Outcome.NOT_TESTED, f"{reason}.")
 
-    gain = compared - rated
-    shown = estimate(gain, "real")
-    if shown.ci95:
-        shown = replace(shown, ci95=(max(shown.ci95[0], -2.0), min(shown.ci95[1], 2.0)))
-    return {
-        "rating_kappa": estimate(rated, "coefficient"),
-        "comparison_kappa": estimate(compared, "coefficient"),
-        "kappa_gain": shown,
-        "p_two_sided": (p := gain.p_value()),
-        **({} if p is not None else {"reason": shown.reason}),
-    }
+
+def _gains(
+    rating: TaskStatistics, comparing: TaskStatistics, rated: np.ndarray, compared: np.ndarray
+) -> Gains:
+    """Test the gain in κ under both tie rules, from each task's `outcome_tables`."""
+    annotators = len({*rating.answers["who"], *comparing.answers["who"]})
+
+    def kappa(task: TaskStatistics, tables: np.ndarray, ties: TieRule) -> Resampled:
+        result = Concordance.of(tables, ties)
+        return averaged(result.order_free_kappa, task.jackknife, result.counted)[0]
+
+    def gain(ties: TieRule) -> Gain:
+        return _gain(kappa(rating, rated, ties), kappa(comparing, compared, ties), annotators)
+
+    return Gains(gain("dropped"), gain("coin_toss"))
+
+
+def _gain(rated: Resampled, compared: Resampled, annotators: int) -> Gain:
+    difference = compared - rated
+    gain, test = difference.estimate(annotators, "annotators", undefined=ALL_TIES), two_way_test(difference)
+    if gain.ci95:
+        gain = replace(gain, ci95=(max(gain.ci95[0], -2.0), min(gain.ci95[1], 2.0)))
+    return Gain(
+        rating_kappa=rated.estimate(annotators, "annotators", "coefficient", undefined=ALL_TIES),
+        comparison_kappa=compared.estimate(annotators, "annotators", "coefficient", undefined=ALL_TIES),
+        kappa_gain=gain,
+        p_two_sided=test.p_two_sided if test else None,
+        reason="" if test else gain.reason,
+    )
 
 
 def _matched(
-    rating: Side, comparing: Side, rated: pairing.Pairing, compared: pairing.Pairing, annotators: int
-) -> dict[str, Any]:
-    # Pooled, since one couple may have no pair of items in a band of gaps.
+    rating: TaskStatistics, comparing: TaskStatistics, rated: pairing.Pairing, compared: pairing.Pairing
+) -> MatchedDifficulty | NotGiven:
     compared_weights, rated_weights = matching_weights(compared.truth, rated.truth)
     if not compared_weights.any():
         known = np.isfinite(compared.truth).any() and np.isfinite(rated.truth).any()
-        return {
-            "reason": "the two tasks have no gaps in truth alike" if known else "the items' truth is unknown"
-        }
-    first, second = (
-        side.kappas(outcome_tables(terms.pooled(), side.task.jackknife, weights))
-        for side, terms, weights in ((rating, rated, rated_weights), (comparing, compared, compared_weights))
+        return NotGiven(
+            "the two tasks have no gaps in truth alike" if known else "the items' truth is unknown"
+        )
+    gaps = TruthGaps(
+        rated_pairs=float(np.nanmean(np.abs(rated.truth))),
+        rated_pairs_matched=float(np.average(np.abs(np.nan_to_num(rated.truth)), weights=rated_weights)),
+        comparisons=float(np.average(np.abs(np.nan_to_num(compared.truth)), weights=compared_weights)),
     )
-    return {
-        "mean_truth_gap": {
-            "rated_pairs": float(np.nanmean(np.abs(rated.truth))),
-            "rated_pairs_matched": float(
-                np.average(np.abs(np.nan_to_num(rated.truth)), weights=rated_weights)
-            ),
-            "comparisons": float(np.average(np.abs(np.nan_to_num(compared.truth)), weights=compared_weights)),
-        },
-        "share_of_comparisons_matched": float(compared_weights.mean()),
-        **{rule: _test(first[rule], second[rule], annotators) for rule in TIE_RULES},
-    }
+    # Pooled, since one couple may have no pair of items in a band of gaps.
+    rated_tables = outcome_tables(rated.pooled(), rating.jackknife, rated_weights)
+    compared_tables = outcome_tables(compared.pooled(), comparing.jackknife, compared_weights)
+    gains = _gains(rating, comparing, rated_tables, compared_tables)
+    return MatchedDifficulty(gaps, float(compared_weights.mean()), gains)
 
 
-def _verdict(test: LikeForLike, study: Size, needed: Size | None, smallest_gain: float) -> str:
+def _verdict(test: LikeForLike, advice: str) -> Verdict:
     gain = test.kappa_gain
     assert gain.value is not None
     interval = f"at least {test.gain_at_least:.2f}"
@@ -156,18 +184,15 @@ def _verdict(test: LikeForLike, study: Size, needed: Size | None, smallest_gain:
         f"for comparisons than for ratings (gain, 95% interval: {interval})"
     )
     if test.shown or test.contradicted:
-        verdict = f"{'Shown' if test.shown else 'Contradicted'}: {found}."
-        if test.basis is Basis.RANDOM_PAIRS:
-            verdict += " That assumes that the compared pairs were drawn at random."
-        elif test.basis is Basis.MATCHED:
-            verdict += " That assumes that the compared pairs were drawn at random, or picked by their truth."
-        return verdict
-    advice = size_advice(study, needed, f"a gain of {smallest_gain:g}")
+        verdict = Verdict(Outcome.SHOWN if test.shown else Outcome.CONTRADICTED, f"{found}.")
+        return verdict.adding(_ASSUMPTIONS[test.basis]) if test.basis in _ASSUMPTIONS else verdict
     if not gain.ci95:
-        return (
-            f"Not shown: {found}, but {ONLY_A_BOUND}. More answers to these questions cannot mend that: have both "
-            f"captions of each pair rated. {advice}"
+        why = (
+            f"but {ONLY_A_BOUND}. More answers to these questions cannot mend that: have both captions of each "
+            "pair rated"
         )
-    significant = test.p_two_sided is not None and test.p_two_sided < LEVEL
-    why = "which the treatment of ties could explain" if significant else "which could be chance"
-    return f"Not shown: {found}, {why}. {advice}"
+    elif test.p_two_sided is not None and test.p_two_sided < LEVEL:
+        why = "which the treatment of ties could explain"
+    else:
+        why = "which could be chance"
+    return Verdict(Outcome.NOT_SHOWN, f"{found}, {why}. {advice}")

@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,8 @@ import pandas as pd
 from analysis.report.evidence import FEWEST_IMAGES, are_people
 from analysis.stats.annotator_effects import AnnotatorEffects, Residuals, annotator_effects
 from analysis.stats.contrasts import Contrasts, Uncertainty, Variance
-from analysis.stats.estimates import Estimate
 from analysis.stats.resampling import Jackknife
-from annotation.vocabulary import RATING
+from annotation.task_types import COMPARISONS
 
 MOST_SYSTEMS_TESTED = 100
 #: No interval is given if one annotator gave more than this share of a system's answers.
@@ -23,22 +23,33 @@ LEAST_IN_COMMON = 0.55
 #: With this many degrees of freedom, separate annotators are a crowd, and their biases average out.
 CROWD = 30
 
-NOT_COMPARABLE = "not comparable: they were never compared, even through other systems"
-ON_A_PRIOR = "it rests on a prior"
-NO_VARIATION = "it does not vary, so it has no interval"
-ONE_ANNOTATOR = (
-    "one annotator gave all or nearly all of the answers that it rests on, so their bias cannot be told from "
-    "the system's quality"
-)
-TWO_ANNOTATORS = (
-    "two annotators shared the two systems unequally, so their bias cannot be told from the systems' quality"
-)
-SEPARATE_ANNOTATORS = (
-    "the two systems were judged mostly by different annotators, so the interval is widened for their biases"
-)
 
-#: Whom a leaderboard's intervals and tests hold for.
-NEW_ANNOTATORS, THIS_ANNOTATOR, THESE_COLUMNS = "other annotators", "this annotator", "these rating columns"
+class Cause(StrEnum):
+    """Why a figure has no interval or test, or a wider one."""
+
+    NOT_COMPARABLE = "not comparable: they were never compared, even through other systems"
+    ON_A_PRIOR = "it rests on a prior"
+    NO_VARIATION = "it does not vary, so it has no interval"
+    FEW_IMAGES = f"a system was judged on fewer than {FEWEST_IMAGES} images"
+    FEW_QUESTIONS = f"a system was judged on fewer than {FEWEST_IMAGES} questions"
+    FEW_ANSWERS = f"a system was judged on fewer than {FEWEST_IMAGES} answers"
+    ONE_ANNOTATOR = (
+        "one annotator gave all or nearly all of the answers that it rests on, so their bias cannot be told from "
+        "the system's quality"
+    )
+    TWO_ANNOTATORS = "two annotators shared the two systems unequally, so their bias cannot be told from the systems' quality"
+    SEPARATE_ANNOTATORS = "the two systems were judged mostly by different annotators, so the interval is widened for their biases"
+
+
+_TOO_FEW = {"images": Cause.FEW_IMAGES, "questions": Cause.FEW_QUESTIONS, "answers": Cause.FEW_ANSWERS}
+
+
+class HoldsFor(StrEnum):
+    """Whom a leaderboard's intervals and tests hold for."""
+
+    NEW_ANNOTATORS = "other annotators"
+    THIS_ANNOTATOR = "this annotator"
+    THESE_COLUMNS = "these rating columns"
 
 
 @dataclass(frozen=True)
@@ -53,10 +64,10 @@ class Units:
 
     @classmethod
     def of(cls, answers: pd.DataFrame, seed: int) -> "Units":
-        second = answers["picture_b"].where(answers["task"] != RATING, answers["picture_a"])
-        images, pictures = pd.factorize(pd.concat([answers["picture_a"], second]), sort=True)
+        second = answers["image_number_b"].where(answers["task"].isin(COMPARISONS), answers["image_number_a"])
+        images, distinct = pd.factorize(pd.concat([answers["image_number_a"], second]), sort=True)
         questions, keys = pd.factorize(answers["key"], sort=True)
-        if pictures[0] >= 0 and len(pictures) >= FEWEST_IMAGES:
+        if distinct[0] >= 0 and len(distinct) >= FEWEST_IMAGES:
             name, numbers = "images", images.reshape(2, -1)
         # Where a question is just two systems, questions are no sample of anything.
         elif len(keys) >= FEWEST_IMAGES * len(answers[["system_a", "system_b"]].drop_duplicates()):
@@ -82,11 +93,13 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Difference:
-    first: int
-    second: int
-    estimate: Estimate
-    p_value: float | None
+class Standing:
+    """A score, or the difference of two."""
+
+    value: float | None
+    ci95: tuple[float, float] | None = None
+    cause: Cause | None = None
+    p_value: float | None = None
 
 
 @dataclass(frozen=True)
@@ -94,9 +107,9 @@ class Standings:
     #: The systems' numbers, by group and then best first.
     order: list[int]
     #: By parameter.
-    scores: list[Estimate]
-    differences: list[Difference]
-    holds_for: str
+    scores: list[Standing]
+    differences: dict[tuple[int, int], Standing]
+    holds_for: HoldsFor
 
 
 def standings(answers: pd.DataFrame, units: Units, fit: Fit) -> Standings:
@@ -108,42 +121,47 @@ def standings(answers: pd.DataFrame, units: Units, fit: Fit) -> Standings:
     values, is_pair = rows[0], np.arange(rows.shape[1]) >= parameters
     judged_on = _fewest(_units_judged(answers, units, fit), contrasts)
     images = _over_images(rows, judged_on)
-    withheld = _withheld(fit, contrasts, judged_on, units.name)
+    causes = _causes(fit, contrasts, judged_on, units.name)
+
+    def withhold(chosen: np.ndarray, cause: Cause) -> None:
+        causes[chosen & ~causes.astype(bool)] = cause
+
     uncertainty, separate = Uncertainty.over_images(images), np.zeros(len(values), dtype=bool)
-    if (holds_for := _holds_for(answers)) == NEW_ANNOTATORS:
+    if (holds_for := _holds_for(answers)) is HoldsFor.NEW_ANNOTATORS:
         effects = annotator_effects(fit.residuals, answers["group"].to_numpy(), units.numbers, contrasts)
         shares = _shares(answers, fit)
-        withheld[(withheld == "") & _rests_on_one(shares, effects, contrasts)] = ONE_ANNOTATOR
+        withhold(_rests_on_one(shares, effects, contrasts), Cause.ONE_ANNOTATOR)
         in_common = np.pad(_in_common(shares, contrasts), (parameters, 0), constant_values=1)
         if shares.shape[1] == 2:
-            withheld[(withheld == "") & (in_common < MOST_BY_ONE)] = TWO_ANNOTATORS
+            withhold(in_common < MOST_BY_ONE, Cause.TWO_ANNOTATORS)
         separate = in_common < LEAST_IN_COMMON
         # A mean rating holds its annotators' generosity, which differences do not. A centred score does not either.
         like_pairs = is_pair | (len(fit.systems) == 2)
-        uncertainty = effects.uncertainty(images, contrasts, like_pairs & ~separate & (withheld == ""))
+        uncertainty = effects.uncertainty(images, contrasts, like_pairs & ~separate & ~causes.astype(bool))
         separate &= effects.loads.freedom < CROWD
     reach = uncertainty.reach()
-    withheld[(withheld == "") & (reach < 1e-9)] = NO_VARIATION
-    tested = np.flatnonzero(is_pair & (withheld == ""))
+    withhold(reach < 1e-9, Cause.NO_VARIATION)
+    tested = np.flatnonzero(is_pair & ~causes.astype(bool))
     p_values = dict(zip(tested.tolist(), uncertainty.p_values(values, tested).tolist(), strict=True))
 
-    def estimate(at: int) -> Estimate:
+    def standing(at: int) -> Standing:
         value = float(values[at])
-        if withheld[at]:
-            return Estimate(None if withheld[at] == NOT_COMPARABLE else value, reason=withheld[at])
+        if cause := causes[at]:
+            return Standing(None if cause is Cause.NOT_COMPARABLE else value, cause=cause)
         interval = (value - float(reach[at]), value + float(reach[at]))
-        return Estimate(value, ci95=interval, reason=SEPARATE_ANNOTATORS if separate[at] else "")
+        return Standing(
+            value, interval, Cause.SEPARATE_ANNOTATORS if separate[at] else None, p_values.get(at)
+        )
 
-    differences = [
-        Difference(*pair, estimate(at), p_values.get(at)) for at, pair in enumerate(pairs, parameters)
-    ]
-    return Standings(order, [estimate(at) for at in range(parameters)], differences, holds_for)
+    differences = {pair: standing(at) for at, pair in enumerate(pairs, parameters)}
+    return Standings(order, [standing(at) for at in range(parameters)], differences, holds_for)
 
 
-def _holds_for(answers: pd.DataFrame) -> str:
+def _holds_for(answers: pd.DataFrame) -> HoldsFor:
     if not are_people(answers):
-        return THESE_COLUMNS
-    return NEW_ANNOTATORS if answers.loc[~answers["automatic"], "group"].nunique() > 1 else THIS_ANNOTATOR
+        return HoldsFor.THESE_COLUMNS
+    annotators = answers.loc[~answers["automatic"], "group"].nunique()
+    return HoldsFor.NEW_ANNOTATORS if annotators > 1 else HoldsFor.THIS_ANNOTATOR
 
 
 def _units_judged(answers: pd.DataFrame, units: Units, fit: Fit) -> np.ndarray:
@@ -169,17 +187,17 @@ def _over_images(rows: np.ndarray, judged_on: np.ndarray) -> Variance:
     return Variance(np.ma.filled(shifts.var(0), 0) * (groups - 1).clip(min=0), freedom.clip(min=1))
 
 
-def _withheld(fit: Fit, contrasts: Contrasts, judged_on: np.ndarray, unit: str) -> np.ndarray:
-    """Give the reason that a contrast has no interval whoever the annotators are, or ""."""
-    reasons = np.full(len(judged_on), "", dtype=object)
+def _causes(fit: Fit, contrasts: Contrasts, judged_on: np.ndarray, unit: str) -> np.ndarray:
+    """Give each contrast the cause that it has no interval whoever the annotators are, or None."""
+    causes = np.full(len(judged_on), None)
     # Leaving out a system's only image cannot show how it would do on another.
-    reasons[judged_on < FEWEST_IMAGES] = f"a system was judged on fewer than {FEWEST_IMAGES} {unit}"
-    scores, pairs = np.split(reasons, [contrasts.count])
+    causes[judged_on < FEWEST_IMAGES] = _TOO_FEW[unit]
+    scores, pairs = np.split(causes, [contrasts.count])
     if fit.circle is not None:
-        scores[:] = ON_A_PRIOR
-        pairs[fit.circle[contrasts.first] != fit.circle[contrasts.second]] = ON_A_PRIOR
-    pairs[fit.group[contrasts.first] != fit.group[contrasts.second]] = NOT_COMPARABLE
-    return reasons
+        scores[:] = Cause.ON_A_PRIOR
+        pairs[fit.circle[contrasts.first] != fit.circle[contrasts.second]] = Cause.ON_A_PRIOR
+    pairs[fit.group[contrasts.first] != fit.group[contrasts.second]] = Cause.NOT_COMPARABLE
+    return causes
 
 
 def _shares(answers: pd.DataFrame, fit: Fit) -> np.ndarray:

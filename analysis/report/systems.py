@@ -1,18 +1,18 @@
 """Leaderboards of the systems that wrote the captions."""
 
 from collections import Counter
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from analysis.report.evidence import FEWEST_IMAGES, Evidence
-from analysis.report.standings import MOST_SYSTEMS_TESTED, NEW_ANNOTATORS, Fit, Standings, Units, standings
+from analysis.report.plain import IfAny, Inline, NotGiven
+from analysis.report.standings import MOST_SYSTEMS_TESTED, Cause, Fit, HoldsFor, Standings, Units, standings
 from analysis.report.ties import between_systems, linked_by_people
 from analysis.stats.annotator_effects import Residuals
-from analysis.stats.estimates import LEVEL, ratio
+from analysis.stats.estimates import LEVEL, Estimate, ratio
 from analysis.stats.judgments import summing
 from analysis.stats.scaling import PRIOR_SD, Confounded, bradley_terry, holm
 from annotation.vocabulary import RATING
@@ -21,29 +21,69 @@ MOST_SYSTEMS = 1000
 NOT_JUDGED = "no answer by a person counts for it, and automatic ties alone are no evidence"
 NOT_RATED = "no rating of it counts"
 NO_LENGTHS = "the captions' lengths are unknown"
-Board = dict[str, Any]
 
 
-def leaderboards(evidence: Evidence) -> dict[str, Board]:
-    rated, compared = _of_systems(evidence.answers), between_systems(evidence.answers)
+@dataclass(frozen=True)
+class System:
+    name: str
+    score: float | None
+    ci95: tuple[float, float] | None
+    n: int
+    group: int
+    reason: IfAny[Cause]
+
+
+@dataclass
+class Pair:
+    first: str
+    second: str
+    comparable: bool
+    difference: float | None
+    ci95: tuple[float, float] | None
+    p_two_sided: float | None
+    p_holm: float | None = None
+    significant: bool = False
+    reason: IfAny[Cause] = None
+    #: The first system's wins, ties and losses, if the board is from comparisons.
+    tally: Inline[dict[str, int]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class NotJudged:
+    name: str
+    reason: str
+
+
+@dataclass
+class Board:
+    systems: list[System]
+    pairs: list[Pair]
+    resampled: str
+    holds_for: HoldsFor
+    notes: list[str]
+    log_odds_per_doubling: IfAny[Estimate] = None
+    method: str = ""
+    prior_sd: IfAny[float] = None
+    not_judged: list[NotJudged] = field(default_factory=list)
+
+
+def leaderboards(evidence: Evidence) -> dict[str, Board | NotGiven]:
+    """Rank the systems by "comparisons", by those "length_controlled", and by "ratings", where there are any."""
+    rated, compared = ratings_of_systems(evidence.answers), between_systems(evidence.answers)
     if len(_names(rated) | _names(compared)) > MOST_SYSTEMS:
-        return {"comparisons": {"reason": f"there are more than {MOST_SYSTEMS:,} systems"}}
-    boards = {}
+        return {"comparisons": NotGiven(f"there are more than {MOST_SYSTEMS:,} systems")}
+    boards: dict[str, Board | NotGiven] = {}
     if len(compared):
-        boards["comparisons"] = comparison_board(evidence, compared)
-        boards["length_controlled"] = _length_controlled(evidence, compared)
-        missing = _not_judged(between_systems(evidence.everything), compared, NOT_JUDGED)
-        boards["comparisons"]["not_judged"] = missing
-        if "systems" in boards["length_controlled"]:
-            boards["length_controlled"]["not_judged"] += missing
+        boards["comparisons"] = board = _comparison_board(evidence, compared)
+        board.not_judged = _not_judged(between_systems(evidence.everything), compared, NOT_JUDGED)
+        boards["length_controlled"] = _length_controlled(evidence, compared, board.not_judged)
     if len(rated):
-        boards["ratings"] = rating_board(evidence, rated)
-        boards["ratings"]["not_judged"] = _not_judged(_of_systems(evidence.everything), rated, NOT_RATED)
+        boards["ratings"] = board = _rating_board(evidence, rated)
+        board.not_judged = _not_judged(ratings_of_systems(evidence.everything), rated, NOT_RATED)
     return boards
 
 
-def _of_systems(answers: pd.DataFrame) -> pd.DataFrame:
-    """Select the ratings of items that have a system."""
+def ratings_of_systems(answers: pd.DataFrame) -> pd.DataFrame:
     return answers[(answers["task"] == RATING) & (answers["system_a"] != "")]
 
 
@@ -51,11 +91,13 @@ def _names(answers: pd.DataFrame) -> set[str]:
     return {*answers["system_a"].unique(), *answers["system_b"].unique()} - {""}
 
 
-def _not_judged(known: pd.DataFrame, used: pd.DataFrame, reason: str) -> list[dict[str, str]]:
-    return [{"name": name, "reason": reason} for name in sorted(_names(known) - _names(used))]
+def _not_judged(known: pd.DataFrame, used: pd.DataFrame, reason: str) -> list[NotJudged]:
+    return [NotJudged(name, reason) for name in sorted(_names(known) - _names(used))]
 
 
-def comparison_board(evidence: Evidence, answers: pd.DataFrame, covariate: np.ndarray | None = None) -> Board:
+def _comparison_board(
+    evidence: Evidence, answers: pd.DataFrame, covariate: np.ndarray | None = None
+) -> Board:
     numbers, names = pd.factorize(pd.concat([answers["system_a"], answers["system_b"]]), sort=True)
     systems, outcome = numbers.reshape(2, -1), answers["value"].to_numpy()
     units, by_people = Units.of(answers, evidence.seed), ~answers["automatic"].to_numpy()
@@ -66,42 +108,49 @@ def comparison_board(evidence: Evidence, answers: pd.DataFrame, covariate: np.nd
     circle = strengths.circle if strengths.used_prior else None
     fit = Fit(systems, parameters, strengths.residuals, strengths.group, circle)
     found = standings(answers, units, fit)
-    board = _board(list(names), fit, found, units.name)
+    board = _board(list(names), fit, found, units.name, "Bradley–Terry")
+    board.prior_sd = PRIOR_SD if strengths.used_prior else 0
     if fit.group.max():
-        board["notes"].append(
+        board.notes.append(
             f"The systems fall into {fit.group.max() + 1} groups that were never compared with each other. "
             "Scores from different groups are not comparable."
         )
     if strengths.used_prior:
-        board["notes"].append(
+        board.notes.append(
             "Some systems never lost to the rest, or never won, so maximum likelihood has no finite solution. "
             f"A weak Gaussian prior (sd {PRIOR_SD:g}) keeps the scores finite. The size of such a gap then "
             "reflects the prior, so it has no interval or test."
         )
     elif strengths.slope is not None:
-        board["log_odds_per_doubling"] = replace(found.scores[-1], n=len(answers), of="answers")
-    tally = Counter(zip(answers["system_a"], answers["system_b"], outcome.tolist(), strict=True))
-    for pair in board["pairs"]:
+        slope = found.scores[-1]
+        board.log_odds_per_doubling = Estimate(
+            slope.value, len(answers), "answers", slope.ci95, slope.cause or ""
+        )
+    counts = Counter(zip(answers["system_a"], answers["system_b"], outcome.tolist(), strict=True))
+    for pair in board.pairs:
         for name, value in (("wins", 1), ("ties", 0), ("losses", -1)):
-            pair[name] = (
-                tally[pair["first"], pair["second"], value] + tally[pair["second"], pair["first"], -value]
+            pair.tally[name] = (
+                counts[pair.first, pair.second, value] + counts[pair.second, pair.first, -value]
             )
-    return board | {"method": "Bradley–Terry", "prior_sd": PRIOR_SD if strengths.used_prior else 0}
+    return board
 
 
-def _length_controlled(evidence: Evidence, answers: pd.DataFrame) -> Board:
+def _length_controlled(
+    evidence: Evidence, answers: pd.DataFrame, missing: list[NotJudged]
+) -> Board | NotGiven:
     known = linked_by_people(answers[(answers["length_a"] > 0) & (answers["length_b"] > 0)])
     if known.empty:
-        return {"reason": NO_LENGTHS}
+        return NotGiven(NO_LENGTHS)
     try:
-        board = comparison_board(evidence, known, np.log2(known["length_a"] / known["length_b"]).to_numpy())
+        board = _comparison_board(evidence, known, np.log2(known["length_a"] / known["length_b"]).to_numpy())
     except Confounded:
-        return {"reason": "length does not vary apart from the system, so the two cannot be told apart"}
-    return board | {"not_judged": _not_judged(answers, known, NO_LENGTHS)}
+        return NotGiven("length does not vary apart from the system, so the two cannot be told apart")
+    board.not_judged = _not_judged(answers, known, NO_LENGTHS) + missing
+    return board
 
 
-def rating_board(evidence: Evidence, answers: pd.DataFrame) -> Board:
-    """A system's score is the mean of its items' mean ratings."""
+def _rating_board(evidence: Evidence, answers: pd.DataFrame) -> Board:
+    """Score each system by the mean of its items' mean ratings."""
     system, names = pd.factorize(answers["system_a"], sort=True)
     _, example, item = np.unique(answers["key"], return_index=True, return_inverse=True)
     by_item, by_system, values = summing(item), summing(system[example]), answers["value"].to_numpy()
@@ -116,51 +165,30 @@ def rating_board(evidence: Evidence, answers: pd.DataFrame) -> Board:
     design, no_penalty = sparse.csr_array(summing(system).T), np.zeros((len(names),) * 2)
     residuals = Residuals(design, weights * (values - scores[0, system]), weights, no_penalty)
     fit = Fit(system[None], scores, residuals, group=np.zeros(len(names), dtype=int))
-    return _board(list(names), fit, standings(answers, units, fit), units.name) | {"method": "mean rating"}
+    return _board(list(names), fit, standings(answers, units, fit), units.name, "mean rating")
 
 
-def _board(names: list[str], fit: Fit, found: Standings, unit: str) -> Board:
+def _board(names: list[str], fit: Fit, found: Standings, unit: str, method: str) -> Board:
     answers, systems = np.bincount(fit.systems.ravel()), []
     for at in found.order:
-        score = found.scores[at]
-        entry = {"name": names[at], "score": score.value, "ci95": score.ci95, "n": int(answers[at])}
-        systems.append(entry | {"group": int(fit.group[at]) + 1} | _reason(score.reason))
-    return {
-        "systems": systems,
-        "pairs": _pairs(names, found),
-        "resampled": unit,
-        "holds_for": found.holds_for,
-        "notes": _notes(found, unit),
-    }
+        score, group = found.scores[at], int(fit.group[at]) + 1
+        systems.append(System(names[at], score.value, score.ci95, int(answers[at]), group, score.cause))
+    return Board(systems, _pairs(names, found), unit, found.holds_for, _notes(found, unit), method=method)
 
 
-def _reason(reason: str) -> dict[str, str]:
-    return {"reason": reason} if reason else {}
-
-
-def _pairs(names: list[str], found: Standings) -> list[dict[str, Any]]:
-    pairs: list[dict[str, Any]] = [
-        {
-            "first": names[each.first],
-            "second": names[each.second],
-            "comparable": each.estimate.value is not None,
-            "difference": each.estimate.value,
-            "ci95": each.estimate.ci95,
-            "p_two_sided": each.p_value,
-            "p_holm": None,
-            "significant": False,
-            **_reason(each.estimate.reason),
-        }
-        for each in found.differences
+def _pairs(names: list[str], found: Standings) -> list[Pair]:
+    pairs = [
+        Pair(names[a], names[b], gap.value is not None, gap.value, gap.ci95, gap.p_value, reason=gap.cause)
+        for (a, b), gap in found.differences.items()
     ]
-    tested = [pair for pair in pairs if pair["p_two_sided"] is not None]
-    for pair, adjusted in zip(tested, holm(np.array([pair["p_two_sided"] for pair in tested])), strict=True):
-        pair |= {"p_holm": float(adjusted), "significant": bool(adjusted < LEVEL)}
+    tested = [pair for pair in pairs if pair.p_two_sided is not None]
+    for pair, adjusted in zip(tested, holm(np.array([pair.p_two_sided for pair in tested])), strict=True):
+        pair.p_holm, pair.significant = float(adjusted), bool(adjusted < LEVEL)
     return pairs
 
 
 def _notes(found: Standings, unit: str) -> list[str]:
-    if found.holds_for == NEW_ANNOTATORS:
+    if found.holds_for is HoldsFor.NEW_ANNOTATORS:
         notes = [f"Intervals and tests resample annotators and {unit}."]
     else:
         notes = [f"Intervals and tests resample {unit}. They hold for {found.holds_for} only."]

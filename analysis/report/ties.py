@@ -50,13 +50,13 @@ def _numbered(comparisons: pd.DataFrame) -> pd.DataFrame:
     numbers, names = pd.factorize(pd.concat([comparisons["system_a"], comparisons["system_b"]]), sort=True)
     first, second = numbers.reshape(2, -1)
     low, high = np.minimum(first, second), np.maximum(first, second)
-    one_image = comparisons["picture_a"] == comparisons["picture_b"]
+    one_image = comparisons["image_number_a"] == comparisons["image_number_b"]
     return comparisons[["key", "automatic"]].assign(
         low=low,
         high=high,
         pair=low * len(names) + high,
         value=comparisons["value"] * np.sign(second - first),
-        image=comparisons["picture_a"].where(one_image, -1),
+        image=comparisons["image_number_a"].where(one_image, -1),
     )
 
 

@@ -6,6 +6,8 @@ import numpy as np
 
 CONFIDENCE = 0.95
 LEVEL = 0.05
+#: What n counts, where it counts people.
+ANNOTATORS, COUPLES = "annotators", "pairs of annotators"
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,8 @@ class Estimate:
     def undefined(cls, reason: str, n: int = 0, of: str = "") -> "Estimate":
         return cls(None, n, of, reason=reason)
 
-    def noting(self, note: str) -> "Estimate":
-        return replace(self, note="; ".join(filter(None, (self.note, note))))
+    def noting(self, *notes: str) -> "Estimate":
+        return replace(self, note="; ".join(filter(None, (self.note, *notes))))
 
 
 def ratio(top: np.ndarray | float, bottom: np.ndarray | float) -> np.ndarray:

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
-from analysis.stats.estimates import CONFIDENCE, LEVEL, Estimate
+from analysis.stats.estimates import ANNOTATORS, CONFIDENCE, COUPLES, LEVEL, Estimate, ratio
 
 Scale = Literal["real", "positive", "proportion", "coefficient", "reliability"]
 
@@ -67,13 +67,6 @@ class Resampled:
         freedom = total**2 / sum(variance**2 / df for variance, df in parts)
         return float(np.sqrt(total)), float(max(freedom, min(df for _, df in parts)))
 
-    def p_value(self) -> float | None:
-        """Two-sided, against zero."""
-        error, freedom = self.spread()
-        if not (np.isfinite(self.value) and error > 0):
-            return None
-        return float(2 * special.stdtr(freedom, -abs(self.value) / error))
-
     def estimate(self, n: int, of: str, scale: Scale = "real", *, undefined: str = "") -> Estimate:
         """`undefined` is the reason to give if the value does not exist."""
         if not np.isfinite(self.value):
@@ -97,7 +90,9 @@ class Resampled:
     def _at_the_edge(self, n: int, of: str, scale: Scale) -> Estimate:
         """Perfect agreement never varies when resampled, yet few questions prove little."""
         units = sum(map(len, self.questions))
-        bound = (LEVEL / 2) ** (1 / max(units if "annotators" in of else min(units, n), 1))
+        if of not in (ANNOTATORS, COUPLES):
+            units = min(units, n)
+        bound = (LEVEL / 2) ** (1 / max(units, 1))
         if self.value > 1 - 1e-9:
             interval = (bound if scale == "proportion" else 2 * bound - 1, 1.0)
         elif scale == "proportion" and self.value < 1e-9:
@@ -153,7 +148,6 @@ class Jackknife:
         self._sizes = [size for size, side in zip(sizes, sides, strict=True) if side is not None]
         self._ends = np.cumsum(sizes)
         self.rows = 1 + int(self._ends[-1])
-        self.resamples_annotators = sizes[0] > 1
 
     def sums(
         self,
@@ -164,6 +158,13 @@ class Jackknife:
     ) -> np.ndarray:
         """Sum terms into buckets. A term goes with any of the `answers` it rests on: by default, its own."""
         return self.adder(bucket, buckets, answers)(weights)
+
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """Add up one value from each answer."""
+        return self.sums(np.zeros(len(values), dtype=int), 1, values)[:, 0]
+
+    def means(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return ratio(self.totals(weights * values), self.totals(weights))
 
     def adder(
         self, bucket: np.ndarray, buckets: int, answers: Sequence[np.ndarray] | None = None

@@ -10,10 +10,18 @@ from scipy import stats
 
 from analysis.stats.estimates import CONFIDENCE, Estimate, chance_corrected, ratio
 from analysis.stats.judgments import summing
-from analysis.stats.resampling import Jackknife
+from analysis.stats.resampling import Jackknife, Scale
 
-COMPARISON_FIGURES = ("observed_agreement", "order_free_kappa", "agreement_ties_as_coin_tosses")
-RATING_FIGURES = ("observed_agreement", "quadratic_kappa", "spearman")
+COMPARISON_FIGURES: dict[str, Scale] = {
+    "observed_agreement": "proportion",
+    "order_free_kappa": "coefficient",
+    "agreement_ties_as_coin_tosses": "proportion",
+}
+RATING_FIGURES: dict[str, Scale] = {
+    "observed_agreement": "proportion",
+    "quadratic_kappa": "coefficient",
+    "spearman": "coefficient",
+}
 
 
 def agreement(

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import stats
 
-from analysis.stats.estimates import CONFIDENCE, LEVEL, defined_mean, ratio
-from analysis.stats.resampling import Jackknife, Resampled
+from analysis.stats.estimates import ANNOTATORS, CONFIDENCE, Estimate
 
 
 @dataclass(frozen=True)
@@ -23,20 +22,13 @@ class MeanTest:
     reason: str = ""
 
     @property
-    def significant(self) -> bool:
-        return self.p_two_sided is not None and self.p_two_sided < LEVEL
+    def estimate(self) -> Estimate:
+        return Estimate(self.mean, self.annotators, ANNOTATORS, self.ci95, self.reason)
 
     @property
     def effect_size(self) -> float | None:
         """Cohen's dz for differences, and his d for two groups."""
         return self.mean / self.sd if self.mean is not None and self.sd else None
-
-
-def mean_seconds(annotator: np.ndarray, seconds: np.ndarray, jackknife: Jackknife) -> Resampled:
-    """The mean of the annotators' own means."""
-    people, who = np.unique(annotator, return_inverse=True)
-    means = ratio(jackknife.sums(who, len(people), seconds), jackknife.sums(who, len(people)))
-    return jackknife.resampled(defined_mean(means))
 
 
 def paired_test(differences: np.ndarray) -> MeanTest:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from analysis.stats.crossed import CrossedFit, fit_crossed
-from analysis.stats.estimates import CONFIDENCE, Estimate, ratio
+from analysis.stats.estimates import CONFIDENCE, Estimate
 from analysis.stats.resampling import Jackknife, Resampled
 from analysis.stats.t_test import TTest, cautious_test
 
@@ -91,16 +91,11 @@ def _capped(weights: np.ndarray, annotator: np.ndarray) -> np.ndarray:
 
 
 def _mean_log(log_time: np.ndarray, weights: np.ndarray, jackknife: Jackknife) -> Resampled:
-    return jackknife.resampled(_weighted_means(log_time, weights, jackknife))
+    return jackknife.resampled(jackknife.means(log_time, weights))
 
 
 def _log_mean(log_time: np.ndarray, weights: np.ndarray, jackknife: Jackknife) -> Resampled:
-    return jackknife.resampled(np.log(_weighted_means(_seconds_without_pauses(log_time), weights, jackknife)))
-
-
-def _weighted_means(values: np.ndarray, weights: np.ndarray, jackknife: Jackknife) -> np.ndarray:
-    add = jackknife.adder(np.zeros(len(values), dtype=int), 1)
-    return ratio(add(weights * values), add(weights))[:, 0]
+    return jackknife.resampled(np.log(jackknife.means(_seconds_without_pauses(log_time), weights)))
 
 
 def _seconds_without_pauses(log_time: np.ndarray) -> np.ndarray:

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from typing import Any
 
 from django.conf import settings
 from django.template.loader import render_to_string
 
+from analysis.report.figures import Figures
 from analysis.report.methods import in_author_year_form
 from annotation import vocabulary as words
 from annotation.task_types import TASK_NAMES, TASKS
@@ -22,7 +22,7 @@ _SOURCES = {
 }
 
 
-def data_card(snapshot: Snapshot, figures: dict[str, dict[str, Any]], stems: dict[str, str]) -> str:
+def data_card(snapshot: Snapshot, figures: dict[str, Figures], stems: dict[str, str]) -> str:
     tables, rows, plan = snapshot.tables, snapshot.rows, snapshot.study.plan
     by_kind = Counter(row.annotator_kind for row in rows)
     people = Counter(each.kind for each in tables.annotators)
@@ -67,8 +67,8 @@ def data_card(snapshot: Snapshot, figures: dict[str, dict[str, Any]], stems: dic
             {
                 "criterion": _plain(criterion),
                 "stem": stems[criterion],
-                "methods": _plain(in_author_year_form(each["methods"]["text"])),
-                "cautions": [_plain(caution) for caution in each["cautions"]],
+                "methods": _plain(in_author_year_form(each.methods.text)),
+                "cautions": [_plain(caution) for caution in each.cautions],
             }
             for criterion, each in figures.items()
         ],

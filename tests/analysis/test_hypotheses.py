@@ -8,14 +8,29 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from analysis.report.plain import plain
 from analysis.stats import tie_free
-from benchmarks.hypotheses import PRESET, has_verdict, reliability_test, time_test
+from benchmarks import hypotheses
+from benchmarks.hypotheses import PRESET
 from benchmarks.two_tasks import World, crossed, rotation, separate_groups
 from tests.analysis.reports import figures
 from tests.factories import command
 
 IMAGES_DIFFER = World(image_sd=1.0, caption_sd=0.4)
 LARGE = crossed(8, 600, both_captions=True)
+
+
+def time_test(*study):
+    return plain(hypotheses.time_test(*study))
+
+
+def reliability_test(*study):
+    test = hypotheses.reliability_test(*study)
+    return plain(test) | {"like_for_like": test.like_for_like}
+
+
+def has_verdict(test):
+    return test["verdict"].startswith(("Shown", "Contradicted"))
 
 
 def outcomes(first, second):

@@ -11,6 +11,7 @@ from scipy import stats
 
 from analysis.report.evidence import gather
 from analysis.report.formats import FORMATS
+from analysis.report.plain import plain
 from analysis.report.systems import leaderboards
 from analysis.stats.contrasts import Uncertainty, Variance
 from annotation.files.answers import AnswerRow
@@ -37,7 +38,7 @@ def tied(first, second, images, copies=1, **details):
 
 
 def board_of(rows, name="comparisons"):
-    return leaderboards(gather(rows))[name]
+    return plain(leaderboards(gather(rows)))[name]
 
 
 def pair_of(board, *names):
@@ -277,7 +278,7 @@ def small_study(rng):
 
 
 def check_figures_or_reasons(rows):
-    boards = [board for board in leaderboards(gather(rows)).values() if "systems" in board]
+    boards = [board for board in plain(leaderboards(gather(rows))).values() if "systems" in board]
     for each in (each for board in boards for each in board["systems"] + board["pairs"]):
         json.dumps(each, allow_nan=False)
         assert each["ci95"] or each["reason"]

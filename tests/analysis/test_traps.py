@@ -2,10 +2,14 @@
 
 import json
 import math
+from types import SimpleNamespace
 
 import pytest
 
+from analysis.report.agreement import task_statistics
+from analysis.report.evidence import gather
 from annotation.files.answers import AnswerRow
+from annotation.task_types import TASK_TYPES
 from tests.analysis.reports import duels, figures, ratings
 from tests.factories import command
 
@@ -83,6 +87,12 @@ def test_a_tie_is_half_a_win(wins, ties, odds):
     [pair] = report["leaderboards"]["comparisons"]["pairs"]
     assert pair["difference"] == pytest.approx(math.log(odds), abs=1e-8)
     assert (pair["wins"], pair["ties"], pair["losses"]) == (wins, ties, 0)
+
+
+def test_a_task_that_neither_rates_nor_compares_is_not_analysed_as_either(monkeypatch):
+    monkeypatch.setitem(TASK_TYPES, "marking", SimpleNamespace(compares=False))
+    with pytest.raises(NotImplementedError, match="marking"):
+        task_statistics(gather(ratings([1, 2])), "marking")
 
 
 def test_groups_that_never_met_are_not_comparable():

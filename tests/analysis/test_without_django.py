@@ -12,7 +12,7 @@ from tests.analysis.reports import report, simulated
 
 built = report(simulated(4, 12, 4))
 assert all(FORMATS[name].write(built) for name in ("json", "md", "latex", "xlsx"))
-print(built.figures["software"])
+print(built.figures.software)
 """
 
 

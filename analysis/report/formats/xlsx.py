@@ -26,9 +26,7 @@ def write_xlsx(report: Report) -> bytes:
     book = Workbook()
     book.remove(book.active)
     for section in sections(report):
-        sheet = _Sheet(
-            book.create_sheet(re.sub(r": comparing.*|Agreement: ", "", section.title).capitalize())
-        )
+        sheet = _Sheet(book.create_sheet(section.short_title or section.title))
         sheet.add([f"{report.title}. {section.title}"], bold=True)
         for block in section.blocks:
             if isinstance(block, Paragraph):
@@ -47,23 +45,18 @@ def write_xlsx(report: Report) -> bytes:
     return _saved(book)
 
 
-def _spread(table: Table) -> Iterator[list[Value]]:
-    columns = list(zip(*table.rows, strict=True))
-    bounded = [any(isinstance(cell, Number) and cell.interval for cell in column) for column in columns]
-    marked = [any(isinstance(cell, Number) and cell.marks for cell in column) for column in columns]
-    shape = list(zip(bounded, marked, strict=True))
-    yield [
-        name
-        for header, (ends, marks) in zip(table.headers, shape, strict=True)
-        for name in (header, *("95% low", "95% high") * ends, *["Note"] * marks)
-    ]
-    for row in table.rows:
-        values: list[Value] = []
-        for cell, (ends, marks) in zip(row, shape, strict=True):
-            figure = cell if isinstance(cell, Number) else Number(None, "")
-            values.append(cell if isinstance(cell, str) else cell.value)
-            values += [*(figure.interval or (None, None)) * ends, *[figure.marks] * marks]
-        yield values
+def _spread(table: Table) -> Iterator[tuple[Value, ...]]:
+    """Give intervals' ends and footnotes' marks their own columns. Returns the rows, headers first."""
+    columns: list[list[Value]] = []
+    for header, *cells in zip(table.headers, *table.rows, strict=True):
+        columns.append([header, *(cell if isinstance(cell, str) else cell.value for cell in cells)])
+        figures = [cell if isinstance(cell, Number) else Number(None, "") for cell in cells]
+        if any(each.interval for each in figures):
+            lows, highs = zip(*(each.interval or (None, None) for each in figures), strict=True)
+            columns += [["95% low", *lows], ["95% high", *highs]]
+        if any(each.marks for each in figures):
+            columns.append(["Note", *(each.marks for each in figures)])
+    return zip(*columns, strict=True)
 
 
 class _Sheet:

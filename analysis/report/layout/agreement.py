@@ -1,24 +1,13 @@
 from functools import partial
-from typing import Any
 
 from analysis.report import charts
+from analysis.report.agreement import AnnotatorFigures, ComparisonFigures, RatingFigures, TaskFigures
 from analysis.report.assembly import Report
-from analysis.report.document import (
-    Block,
-    Cell,
-    Chart,
-    Footnotes,
-    Paragraph,
-    Section,
-    Table,
-    count,
-    estimate_table,
-)
+from analysis.report.document import Block, Chart, Paragraph, Section, count, estimate_table, figure_table
 from analysis.report.evidence import NOT_PEOPLE
 from analysis.report.prose import plural
 from analysis.stats.estimates import Estimate
 from annotation.task_types import TASK_NAMES
-from annotation.vocabulary import RATING
 
 _POOLED_RATINGS = {
     "krippendorff_alpha": "Krippendorff's α, ordinal",
@@ -57,7 +46,7 @@ def _rows(figures: dict[str, Estimate], prefix: str = "", labels: dict[str, str]
 
 
 def _table(caption: str, rows: Rows) -> Block:
-    """A table with nothing in it but one reason is said in a sentence."""
+    """Make a table, or a sentence if the table would hold nothing but one reason."""
     reasons = {figure.reason for _, figure in rows}
     if len(reasons) == 1 and all(figure.value is None for _, figure in rows):
         return Paragraph(f"{caption}: not given, because {reasons.pop()}.")
@@ -65,72 +54,65 @@ def _table(caption: str, rows: Rows) -> Block:
 
 
 def task_section(report: Report, task: str) -> Section:
-    figures = report.figures["tasks"][task]
-    people = figures["annotators"]
+    figures = report.figures.tasks[task]
+    people, own = figures.annotators, figures.own
+    if isinstance(own, RatingFigures):
+        tables, kappa, against_truth = (
+            _ratings(figures, own),
+            "quadratic_kappa",
+            own.mean_against_truth["mae"],
+        )
+    else:
+        tables, kappa, against_truth = _comparisons(figures, own), "order_free_kappa", own.mean_truth_gap
     source = f"from {plural(people, 'annotator')}" if isinstance(people, int) else f"in which {NOT_PEOPLE}"
-    blocks: list[Block] = [
-        Paragraph(
-            f"{plural(figures['answers'], 'answer')} to {plural(figures['questions'], 'question')}, {source}."
-        ),
-        *(_ratings(figures) if task == RATING else _comparisons(figures)),
-    ]
-    if couples := figures["annotator_pairs"]:
-        key = "quadratic_kappa" if task == RATING else "order_free_kappa"
+    size = f"{plural(figures.answers, 'answer')} to {plural(figures.questions, 'question')}"
+    blocks: list[Block] = [Paragraph(f"{size}, {source}."), *tables]
+    if couples := figures.annotator_pairs:
         blocks.append(
-            Chart(f"Annotator by annotator: {_LABELS[key]}", partial(charts.heat_map, couples, key))
+            Chart(f"Annotator by annotator: {_LABELS[kappa]}", partial(charts.heat_map, couples, kappa))
         )
-        blocks.append(_people_table("Annotator by annotator", couples))
-    if figures["each_against_truth"]:
-        blocks.append(_people_table("Each annotator against the truth", figures["each_against_truth"]))
-    lead = figures["mean_against_truth"]["mae"] if task == RATING else figures["mean_truth_gap"]
-    if lead.value is not None:
-        blocks.append(
-            Chart("Answers against the truth", partial(charts.answers_against_truth, report.evidence, task))
-        )
-    return Section(f"Agreement: {TASK_NAMES[task].lower()}", blocks)
+        blocks.append(_people_table("Annotator by annotator", ["Annotator", "With"], couples))
+    if annotators := figures.each_against_truth:
+        blocks.append(_people_table("Each annotator against the truth", ["Annotator"], annotators))
+    if against_truth.value is not None:
+        draw = partial(charts.answers_against_truth, report.evidence, task)
+        blocks.append(Chart("Answers against the truth", draw))
+    return Section(f"Agreement: {TASK_NAMES[task].lower()}", blocks, TASK_NAMES[task])
 
 
-def _ratings(figures: dict[str, Any]) -> list[Block]:
-    def both_rules(key: str) -> Rows:
-        return _rows(figures[key], "Ties dropped: ") + _rows(
-            figures[f"{key}_ties_as_coin_tosses"], "Coin tosses: "
-        )
-
+def _ratings(figures: TaskFigures, own: RatingFigures) -> list[Block]:
+    between = _rows(figures.between_annotators, "Ties dropped: ")
+    between += _rows(own.between_annotators_ties_as_coin_tosses, "Coin tosses: ")
+    truth = _rows(figures.against_truth, "Ties dropped: ")
+    truth += _rows(figures.against_truth_ties_as_coin_tosses, "Coin tosses: ")
     return [
-        _table("Among all annotators", _rows(figures, labels=_POOLED_RATINGS)),
+        _table("Among all annotators", _rows(figures.pooled, labels=_POOLED_RATINGS)),
         _table(
-            "Between two annotators",
-            _rows(figures["inter_rater"], labels=_LABELS | {"cohen_kappa": "Cohen's κ"}),
+            "Between two annotators", _rows(own.inter_rater, labels=_LABELS | {"cohen_kappa": "Cohen's κ"})
         ),
-        _table("Between two annotators, as comparisons of every two items", both_rules("between_annotators")),
-        _table("The mean rating against the truth", _rows(figures["mean_against_truth"])),
-        _table("One annotator against the truth, as comparisons", both_rules("against_truth")),
+        _table("Between two annotators, as comparisons of every two items", between),
+        _table("The mean rating against the truth", _rows(own.mean_against_truth)),
+        _table("One annotator against the truth, as comparisons", truth),
     ]
 
 
-def _comparisons(figures: dict[str, Any]) -> list[Block]:
-    truth = _rows(figures["against_truth"], "One annotator, ties dropped: ")
-    if figures["against_truth"] != (tossed := figures["against_truth_ties_as_coin_tosses"]):
-        truth += _rows(tossed, "One annotator, ties as coin tosses: ")
-    truth += [
-        *_rows(figures["majority_against_truth"], "Majority: "),
-        ("Mean gap in truth", figures["mean_truth_gap"]),
-    ]
+def _comparisons(figures: TaskFigures, own: ComparisonFigures) -> list[Block]:
+    truth = _rows(figures.against_truth, "One annotator, ties dropped: ")
+    if figures.against_truth != figures.against_truth_ties_as_coin_tosses:
+        truth += _rows(figures.against_truth_ties_as_coin_tosses, "One annotator, ties as coin tosses: ")
+    truth += [*_rows(own.majority_against_truth, "Majority: "), ("Mean gap in truth", own.mean_truth_gap)]
     return [
         Paragraph("A figure in file order changes with which item is called a. Quote the order-free one."),
-        _table("Among all annotators", _rows(figures, labels=_POOLED_COMPARISONS)),
-        _table("Between two annotators", _rows(figures["between_annotators"])),
+        _table("Among all annotators", _rows(figures.pooled, labels=_POOLED_COMPARISONS)),
+        _table("Between two annotators", _rows(figures.between_annotators)),
         _table("Against the truth", truth),
     ]
 
 
-def _people_table(caption: str, entries: list[dict[str, Any]]) -> Table:
-    keys, footnotes = [key for key in _LABELS if key in entries[0]], Footnotes()
-    rows: list[list[Cell]] = [
-        [*entry["annotators"], count(entry[keys[0]].n), *(footnotes.cell(entry[key]) for key in keys)]
-        for entry in entries
+def _people_table(caption: str, who: list[str], entries: list[AnnotatorFigures]) -> Block:
+    keys = [key for key in _LABELS if key in entries[0].estimates]
+    rows = [
+        (*each.annotators, count(each.estimates[keys[0]].n), *(each.estimates[key] for key in keys))
+        for each in entries
     ]
-    who = ["Annotator", "With"][: len(entries[0]["annotators"])]
-    return Table(
-        caption, [*who, "Questions", *(_LABELS[key] for key in keys)], rows, footnotes.notes, detail=True
-    )
+    return figure_table(caption, [*who, "Questions", *(_LABELS[key] for key in keys)], rows, detail=True)

@@ -1,17 +1,7 @@
-from typing import Any
-
+from analysis.report.agreement import Estimates
 from analysis.report.cautions import FEWEST_QUESTIONS
-from analysis.report.document import (
-    Block,
-    Cell,
-    Footnotes,
-    Paragraph,
-    Section,
-    Table,
-    count,
-    p_value,
-    sample_size,
-)
+from analysis.report.document import Block, Paragraph, Section, count, figure_table, p_value, sample_size
+from analysis.report.judges import Judge, JudgedTask
 from analysis.report.prose import plural
 from annotation.task_types import TASK_NAMES
 
@@ -24,16 +14,14 @@ _NAMES = {
 }
 
 
-def judges_section(judges: list[dict[str, Any]], criterion: str) -> Section:
+def judges_section(judges: list[Judge], criterion: str) -> Section:
     blocks: list[Block] = []
     for judge in judges:
-        text = (
-            f"{judge['annotator']} gave {plural(judge['answers'], 'model-labelled answer')} on “{criterion}”."
-        )
+        text = f"{judge.annotator} gave {plural(judge.answers, 'model-labelled answer')} on “{criterion}”."
         blocks.append(Paragraph(text, style="verdict"))
-        for task, figures in judge["tasks"].items():
+        for task, figures in judge.tasks.items():
             blocks += _agreement(TASK_NAMES[task], figures)
-        blocks += _position_bias(judge["tasks"])
+        blocks += _position_bias(judge.tasks)
     introduction = Paragraph(
         "A model's answers enter no other figure. Here each question sets the model beside one of the people who "
         "answered it, and two of those people beside each other. Brackets hold 95% intervals; a difference below "
@@ -42,60 +30,52 @@ def judges_section(judges: list[dict[str, Any]], criterion: str) -> Section:
     return Section("Model judges", [introduction, *blocks] if blocks else [])
 
 
-def _agreement(task: str, figures: dict[str, Any]) -> list[Block]:
-    shared, same = figures["questions_shared"], figures["same_questions"]
+def _agreement(task: str, figures: JudgedTask) -> list[Block]:
+    shared, same = figures.questions_shared, figures.same_questions
     if not shared:
         return [Paragraph(f"{task}: none of its questions has an answer from people that counts.")]
-    twice = same["difference"]["observed_agreement"].n
+    twice = same.difference["observed_agreement"].n
     blocks: list[Block] = []
     if twice:
         headers = ["Model with people", "People with each other", "Difference"]
+        caption = f"{task}: {plural(twice, 'question')} with two people or more"
         blocks.append(
-            _table(f"{task}: {plural(twice, 'question')} with two people or more", headers, [*same.values()])
+            _table(caption, headers, [same.judge_with_people, same.between_people, same.difference])
         )
     if shared > twice:
         caption = f"{task}: all {plural(shared, 'question')} shared with people"
-        blocks.append(_table(caption, ["Model with people"], [figures["with_people"]]))
-    if simulated := figures["simulated_answers"]:
+        blocks.append(_table(caption, ["Model with people"], [figures.with_people]))
+    if simulated := figures.simulated_answers:
         text = f"The figures for people include {plural(simulated, 'simulated answer')}."
         blocks.append(Paragraph(text, style="notice"))
-    if figures["never_varies"]:
+    if figures.never_varies:
         text = "The model gave every question the same answer, so it agrees with people only by chance."
         blocks.append(Paragraph(text, style="notice"))
     notes = []
-    if shared < figures["questions_of_people"]:
-        notes.append(
-            f"The model answered {shared:,} of people's {figures['questions_of_people']:,} questions."
-        )
+    if shared < figures.questions_of_people:
+        notes.append(f"The model answered {shared:,} of people's {figures.questions_of_people:,} questions.")
     if (twice or shared) < FEWEST_QUESTIONS:
         notes.append(f"With fewer than {FEWEST_QUESTIONS} questions, intervals are rough.")
     return [*blocks, Paragraph(" ".join(notes))] if notes else blocks
 
 
-def _table(caption: str, headers: list[str], columns: list[dict[str, Any]]) -> Table:
-    footnotes = Footnotes()
-    rows: list[list[Cell]] = [
-        [_NAMES[name], *(footnotes.cell(column[name]) for column in columns)] for name in columns[0]
-    ]
-    return Table(caption, ["Figure", *headers], rows, footnotes.notes)
+def _table(caption: str, headers: list[str], columns: list[Estimates]) -> Block:
+    rows = [(_NAMES[name], *(column[name] for column in columns)) for name in columns[0]]
+    return figure_table(caption, ["Figure", *headers], rows)
 
 
-def _position_bias(tasks: dict[str, Any]) -> list[Block]:
-    footnotes = Footnotes()
-    rows: list[list[Cell]] = [
-        [
+def _position_bias(tasks: dict[str, JudgedTask]) -> list[Block]:
+    rows = [
+        (
             TASK_NAMES[task],
-            footnotes.cell(bias["first_share"]),
-            p_value(bias["p_two_sided"]),
-            sample_size(bias["first_share"]),
-            count(bias["ties"]),
-        ]
+            bias.first_share,
+            p_value(bias.p_two_sided),
+            sample_size(bias.first_share),
+            count(bias.ties),
+        )
         for task, figures in tasks.items()
-        if (bias := figures.get("position_bias"))
+        if (bias := figures.position_bias)
     ]
     headers = ["Task", "Prefers the first", "p", "n", "Ties"]
-    notes = [
-        "The share is 0.5 if the order, drawn at random, does not matter. Ties are left out.",
-        *footnotes.notes,
-    ]
-    return [Table("Position bias", headers, rows, notes)] if rows else []
+    note = "The share is 0.5 if the order, drawn at random, does not matter. Ties are left out."
+    return [figure_table("Position bias", headers, rows, note)] if rows else []

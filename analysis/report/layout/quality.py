@@ -1,8 +1,7 @@
-from typing import Any
-
 from analysis.report.assembly import Report
-from analysis.report.document import Block, Cell, Paragraph, Section, Table, count, estimate_table, number
+from analysis.report.document import Block, Paragraph, Section, count, estimate_table, figure_table, number
 from analysis.report.prose import plural
+from analysis.report.quality import Screening
 from analysis.stats import screening
 from annotation.task_types import TASK_NAMES
 
@@ -22,42 +21,34 @@ _FAR = (
 
 
 def quality_section(report: Report) -> Section:
-    quality, rows = report.figures["quality"], []
-    for task, figures in report.figures["tasks"].items():
-        rows.append((f"{TASK_NAMES[task]}: split-half reliability", figures["split_half"]))
-        rows += [
-            (f"{TASK_NAMES[task]}: {_CHECKS[key]}", each)
-            for key, each in quality["tasks"].get(task, {}).items()
-        ]
+    quality, rows = report.figures.quality, []
+    for task, figures in report.figures.tasks.items():
+        rows.append((f"{TASK_NAMES[task]}: split-half reliability", figures.pooled["split_half"]))
+        for key, each in quality.tasks.get(task, {}).items():
+            rows.append((f"{TASK_NAMES[task]}: {_CHECKS[key]}", each))
     blocks: list[Block] = [
         estimate_table("Checks on the answers", rows),
-        *_flags("Too fast", _FAST, quality["too_fast"], "median_seconds", "Median seconds"),
-        *_flags(
-            "Far from the rest", _FAR, quality["far_from_the_rest"], "distance", "Times the usual distance"
-        ),
+        *_flags("Too fast", _FAST, quality.too_fast, "Median seconds"),
+        *_flags("Far from the rest", _FAR, quality.far_from_the_rest, "Times the usual distance"),
     ]
-    excluded: list[list[Cell]] = [
-        [each["annotator"], count(each["answers"]), each["reason"]] for each in quality["excluded_annotators"]
-    ]
-    headers = ["Annotator", "Answers", "Reason"]
-    blocks.append(
-        Table("Excluded annotators", headers, excluded) if excluded else Paragraph("Nobody was excluded.")
-    )
+    if excluded := [
+        (each.annotator, count(each.answers), each.reason) for each in quality.excluded_annotators
+    ]:
+        blocks.append(figure_table("Excluded annotators", ["Annotator", "Answers", "Reason"], excluded))
+    else:
+        blocks.append(Paragraph("Nobody was excluded."))
     return Section("Quality", blocks)
 
 
-def _flags(title: str, rule: str, found: dict[str, Any], key: str, header: str) -> list[Block]:
-    if not found["checked"]:
+def _flags(title: str, rule: str, found: Screening, header: str) -> list[Block]:
+    if not found.checked:
         return [Paragraph(f"{title}: nobody could be checked. The rule is {rule}.")]
-    flagged = found["annotators"]
-    blocks: list[Block] = [
-        Paragraph(
-            f"{title}: {len(flagged) or 'none'} of {plural(found['checked'], 'annotator')} checked. The rule is {rule}."
-        )
+    rows = [
+        (each.annotator, count(each.n), number(each.distance or each.median_seconds, 2))
+        for each in found.annotators
     ]
-    if flagged:
-        rows: list[list[Cell]] = [
-            [each["annotator"], count(each["n"]), number(each[key], 2)] for each in flagged
-        ]
-        blocks.append(Table(title, ["Annotator", "Answers", header], rows, ["Their answers still count."]))
-    return blocks
+    text = (
+        f"{title}: {len(rows) or 'none'} of {plural(found.checked, 'annotator')} checked. The rule is {rule}."
+    )
+    table = figure_table(title, ["Annotator", "Answers", header], rows, "Their answers still count.")
+    return [Paragraph(text), table] if rows else [Paragraph(text)]

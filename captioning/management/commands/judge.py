@@ -3,9 +3,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from analysis.report.assembly import Options
-from analysis.report.formats.json import plain
 from analysis.report.formats.markdown import escape, section_text
 from analysis.report.layout.judges import judges_section
+from analysis.report.plain import plain
 from analysis.studies import study_judges
 from annotation.files.writing import lines
 from annotation.study.creating import find_study

@@ -1,4 +1,7 @@
-"""Advice on how large a study of ratings against comparisons must be."""
+"""A hypothesis's verdict, and its advice on how large a study of ratings against comparisons must be."""
+
+from dataclasses import dataclass
+from enum import StrEnum
 
 import pandas as pd
 
@@ -9,6 +12,29 @@ from analysis.stats.power import POWER, Size
 _DENSE = 0.8
 
 
+class Outcome(StrEnum):
+    SHOWN = "Shown"
+    CONTRADICTED = "Contradicted"
+    NOT_SHOWN = "Not shown"
+    NOT_TESTED = "Not tested"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    #: The sentences that follow the outcome and a colon.
+    grounds: str
+
+    def __str__(self) -> str:
+        return f"{self.outcome}: {self.grounds}"
+
+    def adding(self, sentence: str) -> "Verdict":
+        return Verdict(self.outcome, f"{self.grounds} {sentence}")
+
+    def json_form(self) -> dict[str, object]:
+        return {"supported": self.outcome is Outcome.SHOWN, "verdict": str(self)}
+
+
 def study_size(ratings: pd.DataFrame, comparisons: pd.DataFrame) -> Size:
     """Count the annotators of two tasks, and the questions of the comparison task."""
     dense = all(
@@ -16,13 +42,6 @@ def study_size(ratings: pd.DataFrame, comparisons: pd.DataFrame) -> Size:
         for answers in (ratings, comparisons)
     )
     return Size(len({*ratings["who"], *comparisons["who"]}), comparisons["key"].nunique(), dense)
-
-
-def size_figures(needed: Size | None) -> dict[str, int | None]:
-    return {
-        "annotators_needed": needed.annotators if needed else None,
-        "questions_needed": needed.questions if needed else None,
-    }
 
 
 def size_advice(study: Size, needed: Size | None, effect: str) -> str:
