@@ -7,6 +7,8 @@ demo: .venv/installed
 	@exec $(BIN)/python manage.py demo $(ARGS)
 
 test: .venv/installed-dev
+	@# Many tests start the program afresh, which is slow without bytecode.
+	@$(BIN)/python -m compileall -q -x '^\./\.' .
 	$(BIN)/python -m pytest -n 3 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev

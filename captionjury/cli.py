@@ -29,10 +29,13 @@ def main() -> None:
     if command in ("--version", "version"):
         print(__version__)
         return
+    # Libraries and tables are millions of objects with few cycles. Looking for those often, or at exit, is slow.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if command in READS_A_TABLE_AND_EXITS:
-        # A large table is millions of small objects with no cycles, and looking for some takes seconds.
         gc.disable()
-        atexit.register(gc.freeze)
+    # Django's checks would load every page's code into a worker, which serves none.
+    os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
     if command == "web" and not os.environ.get("CAPTIONJURY_LOG_FORMAT"):
         os.environ["CAPTIONJURY_LOG_FORMAT"] = "json"
     needs_data = command not in STORES_NOTHING and not {"-h", "--help"} & set(sys.argv)

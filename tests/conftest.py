@@ -14,15 +14,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SHARED = Path(os.environ.get("CAPTIONJURY_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
+DATABASE_FIXTURES = {"db", "transactional_db", "installation", "new_installation"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         # A browser cannot tell the databases apart, and the tests beside it run the same queries on both.
-        if {"db", "transactional_db", "installation"} & set(
-            item.fixturenames
-        ) and "browser" not in item.path.parts:
+        if DATABASE_FIXTURES & set(item.fixturenames) and "browser" not in item.path.parts:
             item.add_marker("database")
 
 
@@ -48,8 +47,21 @@ def write(tmp_path):
 
 
 @pytest.fixture
-def installation(tmp_path):
+def new_installation(tmp_path):
     with Installation(tmp_path) as installation:
+        yield installation
+
+
+@pytest.fixture(scope="session")
+def migrated_installation(tmp_path_factory):
+    with Installation(tmp_path_factory.mktemp("migrated")) as installation:
+        installation.run("migrate", "--skip-checks")
+        yield installation
+
+
+@pytest.fixture
+def installation(tmp_path, migrated_installation):
+    with Installation(tmp_path, like=migrated_installation) as installation:
         yield installation
 
 

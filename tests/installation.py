@@ -5,11 +5,14 @@ import io
 import json
 import os
 import secrets
+import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
 import urllib.request
+from contextlib import closing
 from pathlib import Path
 
 import psycopg
@@ -32,8 +35,9 @@ def own_broker():
 
 
 class Installation:
-    def __init__(self, folder):
-        self.folder, self.server = folder, None
+    def __init__(self, folder, like=None):
+        """`like` is another installation whose database this one starts with, which saves migrating."""
+        self.folder, self.server, self.like = folder, None, like
         self.postgres, self.database = os.environ.get("TEST_DATABASE_URL"), f"test_{secrets.token_hex(6)}"
         self.environment = os.environ | {
             "DJANGO_SETTINGS_MODULE": "captionjury.settings",
@@ -43,7 +47,10 @@ class Installation:
         }
 
     def __enter__(self):
-        self._on_postgres(f"CREATE DATABASE {self.database}")
+        template = self.like.database if self.like else "template1"
+        self._on_postgres(f"CREATE DATABASE {self.database} TEMPLATE {template}")
+        if self.like:
+            shutil.copytree(self.like.folder / "home", self.folder / "home")
         return self
 
     def __exit__(self, *_):
@@ -70,6 +77,15 @@ class Installation:
         subprocess.run(
             [sys.executable, "-c", code], env=self.environment, cwd=Path(MANAGE).parent, check=True
         )
+
+    def value(self, query):
+        """Read straight from the database, which is far quicker than a command."""
+        if self.postgres:
+            connection = psycopg.connect(self.environment["DATABASE_URL"])
+        else:
+            connection = sqlite3.connect(self.folder / "home" / "database.sqlite3", timeout=30)
+        with closing(connection):
+            return connection.execute(query).fetchone()[0]
 
     def export(self, slug, table):
         return list(csv.DictReader(io.StringIO(self.run("export", slug, table))))

@@ -1,10 +1,13 @@
 """Tests never touch the data folder, database or broker of whoever runs them."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
 
+gc.set_threshold(50_000)
+atexit.register(gc.freeze)
 os.environ["CAPTIONJURY_HOME"] = tempfile.mkdtemp(prefix="captionjury-tests-")
 atexit.register(shutil.rmtree, os.environ["CAPTIONJURY_HOME"], ignore_errors=True)
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
@@ -24,3 +27,5 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 MEDIA_URL = "/unserved/"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise each test client, and so each annotator, lists all the static files before its first request.
+WHITENOISE_AUTOREFRESH = True

@@ -93,7 +93,8 @@ class Invitation(models.Model):
         return self.link
 
     def get_absolute_url(self) -> str:
-        return reverse("join", args=[self.code])
+        # Loading only this app's routes saves a command a second.
+        return reverse("join", "annotation.urls", args=[self.code])
 
     @property
     def link(self) -> str:

@@ -12,16 +12,20 @@ from tests.installation import Installation
 SECOND_RELEASE = Path(__file__).parents[1] / "second-release"
 
 
-def test_data_stored_under_the_first_migrations_opens_whole(installation):
-    for app in ("jobs", "annotation", "analysis", "learning"):
-        installation.run("migrate", app, "0001")
+def test_data_stored_under_the_first_migrations_opens_whole(new_installation):
+    installation = new_installation
     # `shell` would migrate first, so the old tables are filled through the migrations' own models.
     installation.python("""
 import django
 django.setup()
 from django.db import connection
-from django.db.migrations.loader import MigrationLoader
-apps = MigrationLoader(connection).project_state(("annotation", "0001_initial")).apps
+from django.db.migrations.executor import MigrationExecutor
+from captionjury.home import make_home
+make_home()
+first = [(app, "0001_initial") for app in ("jobs", "annotation", "analysis", "learning")]
+executor = MigrationExecutor(connection)
+executor.migrate(first)
+apps = executor.loader.project_state(("annotation", "0001_initial")).apps
 make = lambda model, **fields: apps.get_model("annotation", model).objects.create(**fields)
 study = make("Study", slug="old", title="Old", settings={"scale": [1, 7]}, encoder="none", revision=1)
 item = make("Item", study=study, code="x", caption="A dog.")
@@ -43,7 +47,8 @@ def test_a_data_folder_of_the_first_release_opens_whole(first_release):
     assert [float(row["score"]) for row in scored] == pytest.approx(notes["scores_from_vectors"], abs=1e-4)
 
 
-def test_a_backup_of_the_second_release_opens_whole_and_its_rotation_goes_on(installation):
+def test_a_backup_of_the_second_release_opens_whole_and_its_rotation_goes_on(new_installation):
+    installation = new_installation
     installation.run("restore", SECOND_RELEASE / "backup.zip")
     assert installation.run("export", "second", "answers") == (SECOND_RELEASE / "answers.csv").read_text()
     installation.python("""

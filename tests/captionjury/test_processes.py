@@ -28,9 +28,9 @@ def test_real_workers_run_rounds_and_train(installation, tmp_path):
     link = installation.run("create_study", "pilot", "--tasks", "cross_pair,same_image")
     installation.run("import_items", "pilot", write_items(tmp_path, images=8))
     send = installation.join(link)
-    count_rounds = "from learning.models import Round; print(Round.objects.filter(answers__gte={}).count())"
+    count_rounds = "SELECT COUNT(*) FROM learning_round WHERE answers >= {}"
     for answered in (0, 40):
-        eventually(lambda n=answered: int(installation.run("shell", "-v0", "-c", count_rounds.format(n))))
+        eventually(lambda n=answered: installation.value(count_rounds.format(n)))
         for _ in range(40):
             send(true_answer(send()["questions"][0]))
 
@@ -105,8 +105,8 @@ def test_the_demo_can_be_answered_without_its_encoder_and_stops_whole(tmp_path):
         assert "Traceback" not in installation.output.read_text()
 
 
-def test_a_mistake_gives_one_message_and_no_traceback(tmp_path):
-    with Installation(tmp_path) as installation, socket.create_server(("127.0.0.1", 0)) as taken:
+def test_a_mistake_gives_one_message_and_no_traceback(installation):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         for arguments, message in (
             (("analyze", "gone.csv"), "gone.csv cannot be read"),

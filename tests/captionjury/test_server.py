@@ -83,7 +83,8 @@ def test_gunicorn_serves_many_idle_connections_and_logs_json(installation):
     assert any("createsuperuser" in line["message"] for line in lines)
 
 
-def test_check_deploy_is_clean(installation):
+def test_check_deploy_is_clean(new_installation):
+    installation = new_installation
     installation.environment |= {"CAPTIONJURY_URL": "https://jury.example.org", "CAPTIONJURY_PROXIES": "::1"}
     assert "no issues (0 silenced)" in installation.run("check", "--deploy")
 
