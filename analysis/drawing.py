@@ -30,7 +30,7 @@ def label(text: str, longest: int) -> str:
 
 
 def svg_address(draw: Callable[["Axes"], None]) -> str:
-    """The chart as a data: address for an <img>."""
+    """Draw the chart, and return it as a data: address for an <img>."""
     # Imported here, since it takes half a second that most commands need not spend.
     from matplotlib import rc_context
     from matplotlib.figure import Figure

@@ -33,23 +33,20 @@ def _person(study: Study, number: int) -> Annotator:
 @login_required
 def people_page(request: HttpRequest, slug: str) -> HttpResponse:
     study = own_study(request, slug)
-    editor, records, sought = (
-        can_edit(request.user, study),
-        roster.roster(study),
-        request.GET.get("q", "").strip(),
-    )
+    editor, records = can_edit(request.user, study), roster.roster(study)
+    sought = request.GET.get("q", "").strip().lower()
 
     def matches(who: Annotator) -> bool:
-        return sought.lower() in (f"{who.code} {who.participant} {who.name}" if editor else who.code).lower()
+        searched = f"{who.code} {who.participant} {who.name}" if editor else who.code
+        return sought in searched.lower()
 
+    found = [each for each in records if matches(each.annotator)]
     context = {
         "study": study,
         "can_edit": editor,
         "total": len(records),
         "flagged": sum(bool(each.flags) and not each.annotator.excluded for each in records),
-        "page": Paginator([each for each in records if matches(each.annotator)], 100).get_page(
-            request.GET.get("page")
-        ),
+        "page": Paginator(found, 100).get_page(request.GET.get("page")),
     }
     return render(request, "analysis/people.html", context)
 

@@ -66,26 +66,22 @@ def read_scores(study: Study, criterion: str | None = None) -> Scores | None:
 
 
 def extremes(study: Study, count: int = 5) -> tuple[list[ScoredItem], list[ScoredItem]]:
-    """The best items and the worst, each list starting from its own end. Empty while all are level."""
+    """List the best items and the worst, each from its own end. Empty while all are level."""
     scores = read_scores(study)
     if scores is None or np.ptp(scores.score) == 0:
         return [], []
     order = np.argsort(-scores.score, kind="stable")
     count = min(count, len(order) // 2)
-    ends = (order[:count], order[::-1][:count])
-    items = Item.objects.select_related("image").in_bulk(scores.item[np.concatenate(ends)].tolist())
-    best, worst = (
-        [
-            ScoredItem(items[scores.item[at]], scores.score[at], scores.sd[at], scores.answers[at])
-            for at in end
-        ]
-        for end in ends
-    )
-    return best, worst
+    ends = np.r_[order[:count], order[::-1][:count]]
+    items = Item.objects.select_related("image").in_bulk(scores.item[ends].tolist())
+    scored = [
+        ScoredItem(items[scores.item[at]], scores.score[at], scores.sd[at], scores.answers[at]) for at in ends
+    ]
+    return scored[:count], scored[count:]
 
 
 def scores_beside_truth(study: Study, criterion: str) -> np.ndarray | None:
-    """Two rows: the scores of the items whose truth is known, and that truth. None if it would be circular."""
+    """Return the scores of the items whose truth is known, above that truth. None if it would be circular."""
     answered = study.score_tables.filter(criterion=criterion, answered=True).exists()
     if not answered or study.plan.use_earlier_ratings or (scores := read_scores(study, criterion)) is None:
         return None
@@ -99,12 +95,10 @@ def export_scores(study: Study, criterion: str | None = None) -> Export:
     scores = read_scores(study, criterion)
     if scores is None:
         return Export(columns, [])
-    figures = zip(
-        scores.score.round(6).tolist(), scores.sd.round(6).tolist(), scores.answers.tolist(), strict=True
-    )
+    arrays = (scores.score.round(6), scores.sd.round(6), scores.answers)
+    figures = zip(*(each.tolist() for each in arrays), strict=True)
     by_item = dict(zip(scores.item.tolist(), figures, strict=True))
-    items = (
-        Item.objects.of(study).order_by("pk").values_list("pk", "code", "image__name", "caption", "system")
-    )
+    fields = ("pk", "code", "image__name", "caption", "system")
+    items = Item.objects.of(study).order_by("pk").values_list(*fields)
     rows = ((code, *by_item[pk], *rest) for pk, code, *rest in items.iterator() if pk in by_item)
     return Export(columns, ((*row, "answers" if row[3] else "model alone") for row in rows))

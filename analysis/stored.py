@@ -30,18 +30,14 @@ def is_long(study: Study) -> bool:
 
 
 def stored_report(study: Study, criterion: str) -> tuple[StoredReport | None, Job | None]:
-    """The latest report that is stored, and the job for a newer one if the study has moved on."""
+    """Find the latest stored report, and the job for a newer one if the study has moved on."""
     stored = study.reports.filter(criterion=criterion).order_by("pk").last()
     if stored and stored.stamp == _stamp(study):
         return stored, None
     key = f"report:{study.pk}:{hashlib.sha256(criterion.encode()).hexdigest()[:16]}"
+    title = f"Report on {study.slug}"
     job = enqueue_unless_failed(
-        REPORT,
-        f"Report on {study.slug}",
-        subject=study.subject,
-        key=key,
-        study_id=study.pk,
-        criterion=criterion,
+        REPORT, title, subject=study.subject, key=key, study_id=study.pk, criterion=criterion
     )
     return stored, job
 
@@ -78,7 +74,7 @@ def _discard(reports: Iterable[StoredReport]) -> None:
 
 
 def forget_files(study: Study) -> None:
-    """Reports and bundles that were written before an erasure hold the person's answers."""
+    """Delete the reports and bundles written before an erasure, which hold the person's answers."""
     for job in Job.objects.filter(subject=study.subject, kind=REPORT.name, state=Job.State.RUNNING):
         cancel(job)
     _discard(study.reports.all())

@@ -29,7 +29,7 @@ def is_large(study: Study) -> bool:
 
 
 def current_progress(study: Study) -> tuple[Progress | None, datetime | None]:
-    """The progress, and when it was counted if it has moved on since. None until a first count ends."""
+    """Return the progress, and when it was counted if it has moved on since. None until a first count ends."""
     if not is_large(study):
         return study_progress(study), None
     tally = _tally(study)
@@ -52,14 +52,13 @@ def run_tally(run: Run, study_id: int) -> str:
     progress = study_progress(study)
     run.check()
     fields = {"stamp": _stamp(study), "counted_at": now, "seconds": time.monotonic() - began}
-    Tally.objects.update_or_create(
-        study=study, defaults=fields | {"figures": _progress.dump_python(progress, mode="json")}
-    )
+    figures = _progress.dump_python(progress, mode="json")
+    Tally.objects.update_or_create(study=study, defaults=fields | {"figures": figures})
     return f"Counted {progress.answers:,} answers."
 
 
 def _tally(study: Study) -> Tally | None:
-    """Another release's figures may have another layout."""
+    """Find this release's tally. Another release's figures may have another layout."""
     return Tally.objects.filter(study=study, stamp__startswith=f"{settings.VERSION}/").first()
 
 

@@ -31,7 +31,6 @@ def report_page(request: HttpRequest, slug: str, file_format: str = "") -> HttpR
         content = FORMATS[file_format].write(report) if file_format else report_body(report).encode()
     if not file_format:
         return render(request, "analysis/report.html", context | {"body": mark_safe(content.decode())})
-    disposition = f'attachment; filename="{study.slug}-report{FORMATS[file_format].suffix}"'
-    return HttpResponse(
-        content, FORMATS[file_format].media_type, headers={"Content-Disposition": disposition}
-    )
+    kind = FORMATS[file_format]
+    disposition = f'attachment; filename="{study.slug}-report{kind.suffix}"'
+    return HttpResponse(content, kind.media_type, headers={"Content-Disposition": disposition})

@@ -27,13 +27,12 @@ class ReportCommand(commands.Command):
     def options(self, given: dict[str, Any], scale: tuple[int, int] | None = None) -> Options:
         if given["seed"] < 0:
             raise UserError("--seed must not be negative.")
-        if not (0.001 <= given["smallest_seconds"] <= 3600 and 0.001 <= given["smallest_kappa"] <= 2):
+        seconds, kappa = given["smallest_seconds"], given["smallest_kappa"]
+        if not (0.001 <= seconds <= 3600 and 0.001 <= kappa <= 2):
             raise UserError(
                 "--smallest-seconds must be from 0.001 to 3600, and --smallest-kappa from 0.001 to 2."
             )
-        return Options(
-            given["criterion"], scale, given["seed"], given["smallest_seconds"], given["smallest_kappa"]
-        )
+        return Options(given["criterion"], scale, given["seed"], seconds, kappa)
 
     def deliver(self, report: Report, name: str | None, output: Path | None) -> None:
         by_suffix = {each.suffix: key for key, each in FORMATS.items()}

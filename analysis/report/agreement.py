@@ -15,7 +15,7 @@ from analysis.stats.estimates import ANNOTATORS, COUPLES, Estimate
 from analysis.stats.pooled import pooled_agreement
 from analysis.stats.ratings import CoupleRatings
 from analysis.stats.reliability import reliabilities
-from analysis.stats.resampling import Scale
+from analysis.stats.resampling import scale_of
 from annotation.task_types import TASK_TYPES, Rating
 from annotation.vocabulary import TIE
 
@@ -29,13 +29,6 @@ NOT_CATEGORIES = "the ratings take too many values to be categories"
 MOST_CATEGORIES = 101
 # When one answer is this common, chance agreement is so high that corrected figures are low and unstable.
 SKEWED = 0.8
-# The other figures are coefficients, from -1 to 1.
-_SCALES: dict[str, Scale] = {
-    "observed_agreement": "proportion",
-    "same_order": "proportion",
-    "mae": "positive",
-}
-_SCALES |= dict.fromkeys(("icc_1_k", "icc_2_k", "split_half"), "reliability")
 
 #: By the statistic's name.
 Estimates = dict[str, Estimate]
@@ -159,22 +152,19 @@ class TaskStatistics(ABC):
         values = pooled_agreement(self.judgments) | reliabilities(self.judgments)
         names = {"observed_agreement": "observed", **self.own_pooled}
         names |= {"fleiss_kappa": "fleiss", "gwet_ac1": "ac1", "split_half": "split_half"}
-        commonest = np.unique(self.judgments.value, return_counts=True)[1].max() / len(self.answers)
-        reason = ONE_ANSWER if commonest == 1 else TOO_LITTLE_VARIES
+        # The commonest answer's share of all.
+        skew = np.unique(self.judgments.value, return_counts=True)[1].max() / len(self.answers)
+        reason = ONE_ANSWER if skew == 1 else TOO_LITTLE_VARIES
         if not self.shared:
             reason = "no question has two answers"
-        figures = {}
-        for key, name in names.items():
-            figure = self.jackknife.resampled(values[name])
-            figures[key] = figure.estimate(self.shared, "questions", _scale(key), undefined=reason)
+        rows = {key: values[name] for key, name in names.items()}
+        figures = self.jackknife.estimates(rows, self.shared, "questions", reason)
         if not self.people:
             figures |= {key: Estimate.undefined(NOT_PEOPLE) for key in ("icc_2_1", "icc_2_k") if key in names}
         if not self.categorical:
             figures |= dict.fromkeys(("fleiss_kappa", "gwet_ac1"), Estimate.undefined(NOT_CATEGORIES))
-        if SKEWED <= commonest < 1:
-            note = (
-                f"the answers are skewed: {commonest:.0%} are the same, which lowers α and κ; see Gwet's AC1"
-            )
+        if SKEWED <= skew < 1:
+            note = f"the answers are skewed: {skew:.0%} are the same, which lowers α and κ; see Gwet's AC1"
             figures |= {key: figures[key].noting(note) for key in ("krippendorff_alpha", "fleiss_kappa")}
         return figures
 
@@ -201,7 +191,7 @@ class TaskStatistics(ABC):
                 notes = [f"answers are pooled, as no annotator has {pairing.MIN_SHARED} with a truth"]
             elif 0 < n < couples.couples:
                 notes.append(f"it has no value for {couples.couples - n:,} more")
-            figure = mean.estimate(n, ANNOTATORS if with_truth else COUPLES, _scale(name), undefined=reason)
+            figure = mean.estimate(n, ANNOTATORS if with_truth else COUPLES, scale_of(name), undefined=reason)
             figures[name] = figure.noting(*notes)
         return figures
 
@@ -215,7 +205,7 @@ class TaskStatistics(ABC):
             for name, (values, counts) in figures.items():
                 questions = int(counts[0, at] if self.judgments.compared else sizes[at])
                 figure = self.jackknife.over_questions(values[:, at], counts[:, at])
-                estimates[name] = figure.estimate(questions, "questions", _scale(name), undefined=reason)
+                estimates[name] = figure.estimate(questions, "questions", scale_of(name), undefined=reason)
             found.append(AnnotatorFigures([self.evidence.names[who] for who in members], estimates))
         return found
 
@@ -250,9 +240,7 @@ class RatingStatistics(TaskStatistics):
         others["observed_agreement"] = ratings.observed_agreement()
         kappas = {"quadratic_kappa": ratings.quadratic_kappa()}
         if self.categorical:
-            kappas["cohen_kappa"], kappas["linear_kappa"] = ratings.plain_and_linear_kappa(
-                self.judgments.points
-            )
+            kappas |= ratings.category_kappas(self.judgments.points)
         figures = dict.fromkeys(("cohen_kappa", "linear_kappa"), Estimate.undefined(NOT_CATEGORIES))
         figures |= self._averaged(self.couples, others, ratings.counts, NEVER_VARIES)
         return figures | self._averaged(self.couples, kappas, ratings.counts, ONE_ANSWER)
@@ -264,12 +252,8 @@ class RatingStatistics(TaskStatistics):
         known = np.isfinite(truth)
         if not self.people and np.allclose(consensus.question_means(self.judgments)[known], truth[known]):
             return dict.fromkeys(names, Estimate.undefined("the truth is the mean of these same ratings"))
-        return {
-            name: self.jackknife.resampled(rows).estimate(
-                self.known, "items", _scale(name), undefined=NEVER_VARIES
-            )
-            for name, rows in consensus.mean_against_truth(self.judgments).items()
-        }
+        rows = consensus.mean_against_truth(self.judgments)
+        return self.jackknife.estimates(rows, self.known, "items", NEVER_VARIES)
 
     def _each_couple(self) -> _ByCouple:
         return {"quadratic_kappa": (self.ratings.quadratic_kappa(), self.ratings.counts)}
@@ -304,7 +288,7 @@ class ComparisonStatistics(TaskStatistics):
         # A majority jumps when one annotator leaves, which a jackknife cannot follow.
         return {
             name: self.jackknife.over_questions(values[:, 0], decided).estimate(
-                int(decided[0]), "questions", _scale(name), undefined=reason if self.known else NO_TRUTH
+                int(decided[0]), "questions", scale_of(name), undefined=reason if self.known else NO_TRUTH
             )
             for name, values in Concordance.of(tables, "dropped").figures.items()
         }
@@ -321,7 +305,3 @@ class ComparisonStatistics(TaskStatistics):
     def _each_couple(self) -> _ByCouple:
         result = Concordance.of(self.tables, "kept")
         return {"order_free_kappa": (result.order_free_kappa, result.counted)}
-
-
-def _scale(name: str) -> Scale:
-    return _SCALES.get(name, "coefficient")

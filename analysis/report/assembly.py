@@ -63,9 +63,8 @@ def build_report(
     # These parts share nothing that changes, and spend most of their time in numpy, outside the interpreter.
     with ThreadPoolExecutor(1) as aside:
         ranking, checks = aside.submit(leaderboards, evidence), aside.submit(quality, evidence)
-        times = aside.map(
-            partial(time_hypothesis, evidence, smallest_seconds=options.smallest_seconds), beside_ratings
-        )
+        time_test = partial(time_hypothesis, evidence, smallest_seconds=options.smallest_seconds)
+        times = aside.map(time_test, beside_ratings)
         tasks = {task: task_statistics(evidence, task) for task in evidence.tasks}
         agreement = {task: each.figures() for task, each in tasks.items()}
         reliability = {

@@ -21,16 +21,14 @@ def cautions(evidence: Evidence, tasks: dict[str, TaskStatistics], boards: dict[
     answers = evidence.answers
     if simulated := int((answers["annotator_kind"] == SIMULATED).sum()):
         yield f"{simulated:,} of the {len(answers):,} answers used are simulated."
-    titled = {
-        f"leaderboard from {name}": boards[name] for name in ("comparisons", "ratings") if name in boards
-    }
-    for title, board in titled.items():
+    ranked = {name: boards[name] for name in ("comparisons", "ratings") if name in boards}
+    for name, board in ranked.items():
         if missing := board.not_judged:
             systems = _named({each.name for each in missing})
-            yield f"Not judged, and so not on the {title}: {systems}. For each, {missing[0].reason}."
+            yield f"Not judged, and so not on the leaderboard from {name}: {systems}. For each, {missing[0].reason}."
     yield from _automatic_ties(evidence)
-    for title, board in titled.items():
-        yield from _who_judged(title, board)
+    for name, board in ranked.items():
+        yield from _who_judged(f"leaderboard from {name}", board)
     if small := [TASK_NAMES[name].lower() for name, task in tasks.items() if _is_small(task)]:
         yield (
             f"With fewer than {FEWEST_ANNOTATORS} annotators or {FEWEST_QUESTIONS} shared questions, intervals and "

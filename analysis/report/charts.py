@@ -63,9 +63,8 @@ def times(evidence: Evidence, axes: "Axes") -> None:
     )
     for at, answers in enumerate(timed.values(), 1):
         medians = _thinned(answers.groupby("who")["seconds"].median().to_numpy(), 150)
-        axes.scatter(
-            medians, at + np.linspace(-0.2, 0.2, len(medians)), s=14, color=ACCENT, alpha=0.6, linewidths=0
-        )
+        heights = at + np.linspace(-0.2, 0.2, len(medians))
+        axes.scatter(medians, heights, s=14, color=ACCENT, alpha=0.6, linewidths=0)
     axes.set_xlim(left=0)
     axes.set_xlabel("Seconds. Boxes: quartiles and 5–95% of answers. Dots: annotators' medians.", fontsize=9)
 

@@ -127,7 +127,9 @@ class Footnotes:
     def __init__(self) -> None:
         self._marks: dict[str, int] = {}
 
-    def cell(self, estimate: Estimate, places: int = 3) -> Number:
+    def cell(self, estimate: Cell | Estimate, places: int = 3) -> Cell:
+        if not isinstance(estimate, Estimate):
+            return estimate
         shown = number(estimate.value, places, estimate.ci95)
         texts = filter(None, (estimate.reason, estimate.note))
         marks = "".join(f" ({self._marks.setdefault(text, len(self._marks) + 1)})" for text in texts)
@@ -136,14 +138,6 @@ class Footnotes:
     @property
     def notes(self) -> list[str]:
         return [f"({mark}) {sentence(text)}." for text, mark in self._marks.items()]
-
-
-def sample_size(figure: Estimate) -> str:
-    of = figure.of
-    if figure.n == 1:
-        noun, space, rest = of.partition(" ")
-        of = noun.removesuffix("s") + space + rest
-    return f"{figure.n:,} {of}" if figure.n else ""
 
 
 #: A row of `figure_table`.
@@ -155,12 +149,10 @@ def figure_table(
 ) -> Table:
     """Make a table that prints its estimates to `places`, and has their footnotes after `notes`."""
     footnotes = Footnotes()
-    cells = [
-        [footnotes.cell(each, places) if isinstance(each, Estimate) else each for each in row] for row in rows
-    ]
+    cells = [[footnotes.cell(each, places) for each in row] for row in rows]
     return Table(caption, headers, cells, [*notes, *footnotes.notes], detail)
 
 
 def estimate_table(caption: str, figures: list[tuple[str, Estimate]], places: int = 3) -> Table:
-    rows = [(label, figure, sample_size(figure)) for label, figure in figures]
+    rows = [(label, figure, figure.sample_size) for label, figure in figures]
     return figure_table(caption, ["Figure", "Value", "n"], rows, places=places)

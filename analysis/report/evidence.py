@@ -66,20 +66,20 @@ class Evidence:
 
         Answers that do not count gave practice all the same, so they have their places too.
         """
-        run = self.everything[self.everything["answered_at"] != ""].sort_values(["answered_at", "key"])
+        run = self.everything[["annotator", "task", "answered_at", "key"]]
+        run = run[run["answered_at"] != ""].sort_values(["answered_at", "key"])
         people = run.groupby("annotator")
         changed = run["task"] != people["task"].transform("first")
-        return pd.DataFrame(
-            {"position": people.cumcount(), "first_block": ~changed.groupby(run["annotator"]).cummax()}
-        )
+        first_block = ~changed.groupby(run["annotator"]).cummax()
+        return pd.DataFrame({"position": people.cumcount(), "first_block": first_block})
 
     def jackknife(self, answers: pd.DataFrame) -> Jackknife:
         """Make a jackknife for answers to one task. Questions on one image are left out together."""
-        images = answers["image_number_a"]
+        images, keys = answers["image_number_a"].to_numpy(), answers["key"].to_numpy()
         by_image = TASK_TYPES[answers["task"].iloc[0]].one_image and (images >= 0).all()
-        units = images if by_image and images.nunique() >= FEWEST_IMAGES else answers["key"]
+        units = images if by_image and len(np.unique(images)) >= FEWEST_IMAGES else keys
         people = answers["group"].to_numpy() if are_people(answers) else None
-        return Jackknife(people, pd.factorize(units, sort=True)[0], self.seed)
+        return Jackknife(people, np.unique(units, return_inverse=True)[1], self.seed)
 
     def mean_seconds(self, timed: pd.DataFrame) -> Resampled:
         """Average the annotators' own mean times, on timed answers to one task."""
@@ -97,13 +97,12 @@ class Evidence:
         truth[question] = np.round(sign * gap.to_numpy(), 9)
         value = sign * answers["value"].to_numpy()
         points = np.union1d(value, [-1, 1] if compared else np.arange(self.scale[0], self.scale[1] + 1))
-        return Judgments(
-            answers["who"].to_numpy(), question, value, truth, self.jackknife(answers), points, compared
-        )
+        who = answers["who"].to_numpy()
+        return Judgments(who, question, value, truth, self.jackknife(answers), points, compared)
 
 
 def are_people(answers: pd.DataFrame) -> bool:
-    return words.UNATTRIBUTED not in answers["annotator_kind"].unique()
+    return words.UNATTRIBUTED not in answers["annotator_kind"].to_numpy()
 
 
 def with_sides(comparisons: pd.DataFrame) -> pd.DataFrame:
@@ -142,7 +141,8 @@ def gather(
     names = _number(answers, seed)
     scale, inferred = _scale(answers[answers["task"] == words.RATING], scale)
     left_out = dict(sorted(Counter(filter(None, objections)).items()))
-    return Evidence(answers, everything, names, criterion, criteria, scale, inferred, left_out, seed)
+    # Copying joins the added columns into a few blocks, from which rows are selected faster.
+    return Evidence(answers.copy(), everything, names, criterion, criteria, scale, inferred, left_out, seed)
 
 
 def _number(answers: pd.DataFrame, seed: int) -> list[str]:
@@ -155,16 +155,16 @@ def _number(answers: pd.DataFrame, seed: int) -> list[str]:
     first_rows = np.unique(question, return_index=True)[1]
     answers["who"], answers["group"], answers["question"] = who, groups, question
     answers["flipped"] = items != items[first_rows[question]]
-    repeated = answers[given & answers.duplicated(["who", "question"], keep=False)]
+    repeated = answers.loc[given, ["who", "question", "answered_at"]]
+    repeated = repeated[repeated.duplicated(["who", "question"], keep=False)]
     repeated = repeated.sort_values("answered_at", kind="stable")
     answers["again"] = answers.index.isin(repeated.index[repeated.duplicated(["who", "question"])])
     return names.tolist()
 
 
 def _first_answered(rows: Sequence[AnswerRow], purpose: Purpose, name: str | None) -> str | None:
-    counted = (
-        row for row in rows if not purpose.value.objection(row.origin, row.annotator_kind, row.excluded)
-    )
+    objection = purpose.value.objection
+    counted = (row for row in rows if not objection(row.origin, row.annotator_kind, row.excluded))
     return next((row.criterion for row in counted if name in (None, row.criterion)), None)
 
 
@@ -182,9 +182,8 @@ def _frame(rows: Sequence[AnswerRow]) -> pd.DataFrame:
     arrays = (np.fromiter(cells, object, len(rows)) for cells in by_field)
     columns = dict(zip(AnswerRow._fields, arrays, strict=True))
     columns |= {name: columns[name].astype(float) for name in _NUMBERS}
-    columns["value"] = np.array(
-        [words.OUTCOME_VALUES.get(answer, answer) for answer in columns["answer"]], dtype=float
-    )
+    values = [words.OUTCOME_VALUES.get(answer, answer) for answer in columns["answer"]]
+    columns["value"] = np.array(values, dtype=float)
 
     def both_sides(name: str) -> np.ndarray:
         return np.concatenate([columns[f"{name}_a"], columns[f"{name}_b"]])
@@ -209,19 +208,16 @@ def _scale(ratings: pd.DataFrame, given: tuple[int, int] | None) -> tuple[tuple[
     if ratings.empty:
         return given or (1, 5), False
     lowest, highest = ratings["value"].min(), ratings["value"].max()
-    stated = set(ratings[["scale_min", "scale_max"]].dropna().itertuples(index=False, name=None))
+    ends = {*zip(ratings["scale_min"], ratings["scale_max"], strict=True)}
+    stated = {each for each in ends if None not in each}
     if not given and len(stated) > 1:
         raise UserError(
             "The ratings are on several scales. Analyse each scale's rows as a file of their own."
         )
-    scale = given or next(iter(stated), (int(np.floor(lowest)), int(np.ceil(highest))))
-    if not scale[0] <= lowest <= highest <= scale[1]:
-        outside = lowest if lowest < scale[0] else highest
-        raise UserError(
-            f"There is a rating of {outside:g}, which is outside the scale {scale[0]}-{scale[1]}."
-        )
-    if scale[1] - scale[0] > 1000:
-        raise UserError(
-            f"The ratings run from {scale[0]} to {scale[1]}, which is too wide for a rating scale."
-        )
-    return scale, not given and not stated
+    low, high = given or next(iter(stated), (int(np.floor(lowest)), int(np.ceil(highest))))
+    if not low <= lowest <= highest <= high:
+        outside = lowest if lowest < low else highest
+        raise UserError(f"There is a rating of {outside:g}, which is outside the scale {low}-{high}.")
+    if high - low > 1000:
+        raise UserError(f"The ratings run from {low} to {high}, which is too wide for a rating scale.")
+    return (low, high), not given and not stated

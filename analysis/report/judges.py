@@ -71,10 +71,9 @@ def _judge(name: str, rows: list[AnswerRow], evidence: Evidence) -> Judge:
     answers = pd.DataFrame(rows).sort_values("answered_at", kind="stable")
     answers["value"] = [float(words.OUTCOME_VALUES.get(each, each)) for each in answers["answer"]]
     answers = _aligned(answers).drop_duplicates(["task", "items"])
-    tasks = {task: own for task in TASKS if len(own := answers[answers["task"] == task])}
-    return Judge(
-        name, words.MODEL, len(answers), {task: _task(task, own, evidence) for task, own in tasks.items()}
-    )
+    by_task = dict(iter(answers.groupby("task")))
+    tasks = {task: _task(task, by_task[task], evidence) for task in TASKS if task in by_task}
+    return Judge(name, words.MODEL, len(answers), tasks)
 
 
 def _aligned(answers: pd.DataFrame) -> pd.DataFrame:
@@ -110,26 +109,20 @@ def _agreement(
     task: str, answers: pd.DataFrame, judged: dict[tuple[str, ...], float], evidence: Evidence, fewest: int
 ) -> Agreement:
     compared = TASK_TYPES[task].compares
-    scales = standing_in.COMPARISON_FIGURES if compared else standing_in.RATING_FIGURES
+    names = standing_in.COMPARISON_FIGURES if compared else standing_in.RATING_FIGURES
     if answers.empty:
         needed = "two answers" if fewest > 1 else "an answer"
-        none = dict.fromkeys(scales, Estimate.undefined(f"none of its questions has {needed} from people"))
+        none = dict.fromkeys(names, Estimate.undefined(f"none of its questions has {needed} from people"))
         return Agreement(none, none, none)
     question = pd.factorize(answers["key"], sort=True)[0]
     theirs = np.empty(question.max() + 1)
     theirs[question] = [judged[each] for each in answers["items"]]
-    jackknife = evidence.jackknife(answers)
-    judge, people = standing_in.agreement(
-        question, answers["aligned"].to_numpy(), theirs, jackknife, compared=compared, fewest=fewest
-    )
+    jackknife, values = evidence.jackknife(answers), answers["aligned"].to_numpy()
+    judge, people = standing_in.agreement(question, values, theirs, jackknife, compared, fewest)
 
-    def estimates(rows: np.ndarray, scales: dict[str, Scale]) -> Estimates:
+    def estimates(rows: np.ndarray, scale: Scale | None = None) -> Estimates:
         # Rounding error must not pass for variation.
-        figures = map(jackknife.resampled, rows.round(12).T)
-        return {
-            name: figure.estimate(len(theirs), "questions", scale, undefined=_NO_SPREAD)
-            for (name, scale), figure in zip(scales.items(), figures, strict=True)
-        }
+        by_name = dict(zip(names, rows.round(12).T, strict=True))
+        return jackknife.estimates(by_name, len(theirs), "questions", _NO_SPREAD, scale)
 
-    difference = estimates(judge - people, dict.fromkeys(scales, "real"))
-    return Agreement(estimates(judge, scales), estimates(people, scales), difference)
+    return Agreement(estimates(judge), estimates(people), estimates(judge - people, "real"))

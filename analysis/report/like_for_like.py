@@ -127,14 +127,11 @@ def _allowance(
     rated: tie_free.Outcomes, compared: tie_free.Outcomes, separation: float
 ) -> tuple[float, float]:
     """Return the lowest and the highest gain that the treatment of ties could give where there is none."""
-    room = TIE_ALLOWANCE * max(
-        abs(each.kappa_ties_dropped[0] - each.kappa_coin_tosses[0]) for each in (rated, compared)
-    )
+    apart = max(abs(each.kappa_ties_dropped[0] - each.kappa_coin_tosses[0]) for each in (rated, compared))
+    room = TIE_ALLOWANCE * apart
     # What it means that two people both tie a comparison is not known, so a verdict must hold either way.
-    with_them, without_them = (
-        tie_free.comparisons_kappa(compared, reading, separation)[0]
-        for reading in (tie_free.on_all_pairs, tie_free.without_shared_ties)
-    )
+    with_them = tie_free.comparisons_kappa(compared, tie_free.on_all_pairs, separation)[0]
+    without_them = tie_free.comparisons_kappa(compared, tie_free.without_shared_ties, separation)[0]
     from_shared_ties = with_them - without_them
     return float(min(from_shared_ties, 0) - room), float(max(from_shared_ties, 0) + room)
 
@@ -145,9 +142,8 @@ def _compared_questions(rating: TaskStatistics, comparing: TaskStatistics) -> pd
     rating_question = rating_question[rating_question.index.duplicated()].drop_duplicates()
     questions = comparing.answers.assign(number=comparing.judgments.question)
     questions = questions[questions.duplicated("number")].drop_duplicates("number")
-    return questions.assign(
-        **{side: questions[f"item_{side}"].map(rating_question).fillna(-1).astype(int) for side in "ab"}
-    )
+    a, b = (questions[item].map(rating_question).fillna(-1).astype(int) for item in ("item_a", "item_b"))
+    return questions.assign(a=a, b=b)
 
 
 def _same_pairs(rating: TaskStatistics, comparing: TaskStatistics) -> _Pairs | None:
@@ -262,9 +258,8 @@ def _matched_by_truth(rated: Terms, compared: Terms) -> tuple[Terms, Terms]:
     compared_gaps, rated_gaps = np.abs(compared.truth), np.abs(rated.truth)
     least, greatest = np.nanmin(compared_gaps), np.nanmax(compared_gaps)
     usable = (rated.weight > 0) & (rated_gaps > least - 1e-6) & (rated_gaps < greatest + 1e-6)
-    compared_weights, rated_weights = matching_weights(
-        compared_gaps - least, np.where(usable, rated_gaps - least, np.nan)
-    )
+    usable_gaps = np.where(usable, rated_gaps - least, np.nan)
+    compared_weights, rated_weights = matching_weights(compared_gaps - least, usable_gaps)
     if compared_weights.mean() < 0.25:
         raise Untestable("the two tasks have few gaps in truth alike")
     return replace(rated, weight=rated_weights), replace(compared, weight=compared_weights)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from analysis.report.agreement import RatingFigures
+from analysis.report.agreement import ComparisonFigures, RatingFigures
 from analysis.report.evidence import Evidence, are_people
 from analysis.report.figures import Figures, Methods
 from analysis.report.like_for_like import LikeForLike
@@ -67,10 +67,8 @@ def methods(evidence: Evidence, figures: Figures, plan: Plan | None) -> Methods:
 def _design(evidence: Evidence, plan: Plan | None, left_out: dict[str, int]) -> Iterator[str]:
     answers, (low, high) = evidence.answers[~evidence.answers["automatic"]], evidence.scale
     counts = answers["task"].value_counts()
-    analysed = [
-        f"{counts[task]:,} {TASK_TYPES[task].answers_described.format(low=low, high=high)}"
-        for task in evidence.tasks
-    ]
+    described = {task: TASK_TYPES[task].answers_described for task in evidence.tasks}
+    analysed = [f"{counts[task]:,} {text.format(low=low, high=high)}" for task, text in described.items()]
     kinds = answers.groupby("annotator_kind")["who"].nunique().to_dict()
     nouns = {words.PERSON: "annotator", words.SIMULATED: "simulated annotator"}
     who = [plural(kinds[kind], noun) for kind, noun in nouns.items() if kind in kinds]
@@ -110,16 +108,12 @@ def _procedure(plan: Plan) -> Iterator[str]:
 
 
 def _agreement(figures: Figures) -> Iterator[str]:
-    tasks = {
-        name: task
-        for name, task in figures.tasks.items()
-        if task.pooled["observed_agreement"].value is not None
-    }
+    tasks = [task for task in figures.tasks.values() if task.pooled["observed_agreement"].value is not None]
     if not tasks:
         return
-    ratings = [task.own for task in tasks.values() if isinstance(task.own, RatingFigures)]
+    ratings = [task.own for task in tasks if isinstance(task.own, RatingFigures)]
     levels = ["ordinal for ratings"] if ratings else []
-    if compared := set(tasks) & set(COMPARISONS):
+    if compared := any(isinstance(task.own, ComparisonFigures) for task in tasks):
         levels.append("nominal for comparisons")
     yield (
         f"Agreement was measured by Krippendorff's α [@krippendorff2004], {listed(levels)}; Fleiss' κ "
@@ -131,7 +125,7 @@ def _agreement(figures: Figures) -> Iterator[str]:
             "For comparisons we lead with order-free α, which counts each comparison both ways round, so that it "
             "does not depend on which item is listed first."
         )
-    if any(task.between_annotators["observed_agreement"].value is not None for task in tasks.values()):
+    if any(task.between_annotators["observed_agreement"].value is not None for task in tasks):
         yield (
             f"Cohen's κ [@cohen1960; @cohen1968] was averaged over pairs of annotators with {MIN_SHARED} or more "
             "questions in common. Its order-free form counts each comparison both ways round, and without ties is "
@@ -169,9 +163,8 @@ def _time_hypothesis(tests: list[TimeHypothesis]) -> Iterator[str]:
 
 
 def _reliability_hypothesis(figures: Figures) -> Iterator[str]:
-    published = [
-        test for test in figures.reliability_hypothesis.values() if isinstance(test, ReliabilityHypothesis)
-    ]
+    tests = figures.reliability_hypothesis.values()
+    published = [test for test in tests if isinstance(test, ReliabilityHypothesis)]
     if published:
         matched = any(isinstance(test.matched_difficulty, MatchedDifficulty) for test in published)
         yield (

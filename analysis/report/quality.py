@@ -100,13 +100,9 @@ def _screening(evidence: Evidence) -> tuple[Screening, Screening]:
     value = np.where(answers["flipped"], -1, 1) * answers["value"].to_numpy()
     fast = screening.too_fast(who, task, answers["seconds"].to_numpy())
     far = screening.far_from_the_rest(who, task, answers["question"].to_numpy(), value)
-    names, checked = evidence.names, int((fast["n"] >= screening.FEWEST_ANSWERS).sum())
-    hasty = [
-        Flagged(names[row.Index], row.n, median_seconds=row.seconds)
-        for row in fast.itertuples()
-        if row.flagged
+    names = evidence.names
+    too_fast = [
+        Flagged(names[each.who], each.n, median_seconds=each.measure) for each in fast if each.flagged
     ]
-    distant = [
-        Flagged(names[row.Index], row.n, distance=row.distance) for row in far.itertuples() if row.flagged
-    ]
-    return Screening(checked, hasty), Screening(len(far), distant)
+    too_far = [Flagged(names[each.who], each.n, distance=each.measure) for each in far if each.flagged]
+    return Screening(len(fast), too_fast), Screening(len(far), too_far)

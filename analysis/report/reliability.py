@@ -158,9 +158,8 @@ def _matched(
     compared_weights, rated_weights = matching_weights(compared.truth, rated.truth)
     if not compared_weights.any():
         known = np.isfinite(compared.truth).any() and np.isfinite(rated.truth).any()
-        return NotGiven(
-            "the two tasks have no gaps in truth alike" if known else "the items' truth is unknown"
-        )
+        reason = "the two tasks have no gaps in truth alike" if known else "the items' truth is unknown"
+        return NotGiven(reason)
     gaps = TruthGaps(
         rated_pairs=float(np.nanmean(np.abs(rated.truth))),
         rated_pairs_matched=float(np.average(np.abs(np.nan_to_num(rated.truth)), weights=rated_weights)),

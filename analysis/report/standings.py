@@ -37,8 +37,14 @@ class Cause(StrEnum):
         "one annotator gave all or nearly all of the answers that it rests on, so their bias cannot be told from "
         "the system's quality"
     )
-    TWO_ANNOTATORS = "two annotators shared the two systems unequally, so their bias cannot be told from the systems' quality"
-    SEPARATE_ANNOTATORS = "the two systems were judged mostly by different annotators, so the interval is widened for their biases"
+    TWO_ANNOTATORS = (
+        "two annotators shared the two systems unequally, "
+        "so their bias cannot be told from the systems' quality"
+    )
+    SEPARATE_ANNOTATORS = (
+        "the two systems were judged mostly by different annotators, "
+        "so the interval is widened for their biases"
+    )
 
 
 _TOO_FEW = {"images": Cause.FEW_IMAGES, "questions": Cause.FEW_QUESTIONS, "answers": Cause.FEW_ANSWERS}
@@ -149,9 +155,8 @@ def standings(answers: pd.DataFrame, units: Units, fit: Fit) -> Standings:
         if cause := causes[at]:
             return Standing(None if cause is Cause.NOT_COMPARABLE else value, cause=cause)
         interval = (value - float(reach[at]), value + float(reach[at]))
-        return Standing(
-            value, interval, Cause.SEPARATE_ANNOTATORS if separate[at] else None, p_values.get(at)
-        )
+        cause = Cause.SEPARATE_ANNOTATORS if separate[at] else None
+        return Standing(value, interval, cause, p_values.get(at))
 
     differences = {pair: standing(at) for at, pair in enumerate(pairs, parameters)}
     return Standings(order, [standing(at) for at in range(parameters)], differences, holds_for)

@@ -15,11 +15,12 @@ from analysis.stats.annotator_effects import Residuals
 from analysis.stats.estimates import LEVEL, Estimate, ratio
 from analysis.stats.judgments import summing
 from analysis.stats.scaling import PRIOR_SD, Confounded, bradley_terry, holm
-from annotation.vocabulary import RATING
+from annotation.vocabulary import A_WINS, B_WINS, RATING, TIE
 
 MOST_SYSTEMS = 1000
 NOT_JUDGED = "no answer by a person counts for it, and automatic ties alone are no evidence"
 NOT_RATED = "no rating of it counts"
+_TALLY = {"wins": A_WINS, "ties": TIE, "losses": B_WINS}
 NO_LENGTHS = "the captions' lengths are unknown"
 
 
@@ -122,16 +123,12 @@ def _comparison_board(
             "reflects the prior, so it has no interval or test."
         )
     elif strengths.slope is not None:
-        slope = found.scores[-1]
-        board.log_odds_per_doubling = Estimate(
-            slope.value, len(answers), "answers", slope.ci95, slope.cause or ""
-        )
+        slope, n = found.scores[-1], len(answers)
+        board.log_odds_per_doubling = Estimate(slope.value, n, "answers", slope.ci95, slope.cause or "")
     counts = Counter(zip(answers["system_a"], answers["system_b"], outcome.tolist(), strict=True))
+    counts.update(zip(answers["system_b"], answers["system_a"], (-outcome).tolist(), strict=True))
     for pair in board.pairs:
-        for name, value in (("wins", 1), ("ties", 0), ("losses", -1)):
-            pair.tally[name] = (
-                counts[pair.first, pair.second, value] + counts[pair.second, pair.first, -value]
-            )
+        pair.tally = {name: counts[pair.first, pair.second, value] for name, value in _TALLY.items()}
     return board
 
 
@@ -188,14 +185,11 @@ def _pairs(names: list[str], found: Standings) -> list[Pair]:
 
 
 def _notes(found: Standings, unit: str) -> list[str]:
-    if found.holds_for is HoldsFor.NEW_ANNOTATORS:
-        notes = [f"Intervals and tests resample annotators and {unit}."]
-    else:
-        notes = [f"Intervals and tests resample {unit}. They hold for {found.holds_for} only."]
+    note = f"Intervals and tests resample annotators and {unit}."
+    if found.holds_for is not HoldsFor.NEW_ANNOTATORS:
+        note = f"Intervals and tests resample {unit}. They hold for {found.holds_for} only."
     if unit != "images":
-        notes[0] += (
-            f" Images are unknown or fewer than {FEWEST_IMAGES}, so the result may not hold on others."
-        )
+        note += f" Images are unknown or fewer than {FEWEST_IMAGES}, so the result may not hold on others."
     if len(found.order) > MOST_SYSTEMS_TESTED:
-        notes.append(f"With more than {MOST_SYSTEMS_TESTED} systems, their pairs are not tested.")
-    return notes
+        return [note, f"With more than {MOST_SYSTEMS_TESTED} systems, their pairs are not tested."]
+    return [note]

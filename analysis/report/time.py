@@ -15,11 +15,12 @@ from analysis.report.prose import plural
 from analysis.report.verdicts import Outcome, Verdict, size_advice, study_size
 from analysis.stats.estimates import Estimate
 from analysis.stats.power import Size, annotators_for_t_test, likely_variances, size_needed
-from analysis.stats.timing import MeanTest, paired_test, two_group_test
+from analysis.stats.timing import MeanTest, one_sample_test, paired_test, two_group_test
 from analysis.stats.typical_times import TaskTimes, TypicalTimes, typical_times
 from annotation.vocabulary import RATING
 
 NO_ORDER = "the order of the answers is unknown, as answered_at is missing or repeats"
+SAME_ORDER = "Everyone met the tasks in the same order, so practice or fatigue may explain it."
 ONLY_MEANS = "each annotator has one time for a whole task, not one for each answer"
 
 
@@ -84,7 +85,8 @@ def _keys(test: MeanTest, mean_key: str) -> dict[str, object]:
 
 
 def time_hypothesis(evidence: Evidence, task: str, smallest_seconds: float) -> TimeHypothesis:
-    timed = pd.concat([evidence.of(RATING), evidence.of(task)]).dropna(subset="seconds")
+    timed = pd.concat([evidence.of(RATING), evidence.of(task)])
+    timed = timed[timed["seconds"].notna()]
     rating, comparing = _means(timed, RATING), _means(timed, task)
     saved = (rating - comparing).dropna()
     people = timed["who"].nunique()
@@ -117,9 +119,7 @@ def time_hypothesis(evidence: Evidence, task: str, smallest_seconds: float) -> T
         did = "only one task" if paired else "both tasks"
         verdict = verdict.adding(f"It leaves out {plural(unused, 'annotator')} who did {did}.")
     if verdict.outcome is Outcome.SHOWN and checks.same_order_for_all:
-        verdict = verdict.adding(
-            "Everyone met the tasks in the same order, so practice or fatigue may explain it."
-        )
+        verdict = verdict.adding(SAME_ORDER)
     return TimeHypothesis(
         mean_saving=MeanSaving(test, paired),
         verdict=verdict,
@@ -183,16 +183,16 @@ def _order_checks(evidence: Evidence, timed: pd.DataFrame, task: str, saved: pd.
     order = two_group_test(saved[began == RATING].to_numpy(), saved[began == task].to_numpy())
     if same := began.nunique() == 1:
         order = MeanTest(len(saved), reason="everyone met the tasks in the same order")
-    return OrderChecks(first, order, paired_test(_practice_slopes(timed[timed["seconds"] > 0])), same)
+    return OrderChecks(first, order, one_sample_test(_practice_slopes(timed[timed["seconds"] > 0])), same)
 
 
 def _practice_slopes(timed: pd.DataFrame) -> np.ndarray:
     """Fit each annotator's slope of log time on log2 of the answers they had given, within tasks."""
-    frame = timed[["who", "task"]].assign(x=np.log2(timed["position"] + 1.0), y=np.log(timed["seconds"]))
-    centred = frame[["x", "y"]] - frame.groupby(["who", "task"])[["x", "y"]].transform("mean")
-    sums = centred.mul(centred["x"], axis=0).groupby(frame["who"]).sum()
-    sums = sums[sums["x"] > 1e-9]
-    return (sums["y"] / sums["x"]).to_numpy()
+    who = timed["who"].to_numpy()
+    logs = pd.DataFrame(np.c_[np.log2(timed["position"] + 1.0), np.log(timed["seconds"])])
+    centred = (logs - logs.groupby([who, timed["task"].to_numpy()]).transform("mean")).to_numpy()
+    squares, products = pd.DataFrame(centred * centred[:, :1]).groupby(who).sum().to_numpy().T
+    return products[squares > 1e-9] / squares[squares > 1e-9]
 
 
 def _from_typical_times(typical: TypicalTimes, study: Size, smallest: float) -> tuple[Verdict, Size | None]:

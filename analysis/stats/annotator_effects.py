@@ -96,10 +96,8 @@ class AnnotatorEffects:
         for number in np.flatnonzero(np.bincount(group) > 2):
             members = pooled & (group_of_contrast == number)
             pairs, most = members & is_pair, int((group == number).sum()) - 1
-            directions = _directions(
-                self.shifts[:, pairs] / np.sqrt(self.noise[pairs]), freedom[pairs].mean()
-            )
-            directions = min(directions, most)
+            standardised = self.shifts[:, pairs] / np.sqrt(self.noise[pairs])
+            directions = min(_directions(standardised, freedom[pairs].mean()), most)
             common = self._common_variance(variance, pairs)
             shortfall = np.maximum(common - variance, 0)
             variance[members] += shortfall[members] * (directions - 1) / (most - 1)

@@ -20,7 +20,7 @@ _RULES = {
 
 
 def outcome_tables(pairing: Pairing, jackknife: Jackknife, weights: np.ndarray | None = None) -> np.ndarray:
-    """Counts by jackknife row, couple, the first judge's outcome and the second's."""
+    """Count terms by jackknife row, couple, the first judge's outcome and the second's."""
     cell = (3 * (pairing.first + 1) + pairing.second + 1).astype(int)
     counts = jackknife.sums(9 * pairing.couple + cell, 9 * pairing.couples, weights, pairing.answers)
     return counts.reshape(jackknife.rows, pairing.couples, 3, 3)
@@ -43,24 +43,20 @@ class Concordance:
 
     @classmethod
     def of(cls, tables: np.ndarray, ties: TieRule) -> "Concordance":
-        """A coin toss enters as its expectation, so the figure needs no seed."""
-        rule = _RULES[ties]
+        """Compute the figures under a tie rule. A coin toss enters as its expectation, so it needs no seed."""
+        rule, kept = _RULES[ties], _RULES[ties].sum(1)
         flat = tables.reshape(*tables.shape[:2], 9)
-        total = flat @ np.outer(rule.sum(1), rule.sum(1)).ravel()
+        total = flat @ np.outer(kept, kept).ravel()
         observed = ratio(flat @ (rule @ rule.T).ravel(), total)
-        first = ratio(flat @ np.kron(rule, rule.sum(1, keepdims=True)), total[..., None])
-        second = ratio(flat @ np.kron(rule.sum(1, keepdims=True), rule), total[..., None])
+        first = ratio(flat @ (rule[:, None] * kept[:, None]).reshape(9, -1), total[..., None])
+        second = ratio(flat @ (kept[:, None, None] * rule).reshape(9, -1), total[..., None])
         both_ways = ((first + first[..., ::-1]) * (second + second[..., ::-1])).sum(-1) / 4
-        return cls(
-            observed,
-            chance_corrected(observed, (first * second).sum(-1)),
-            chance_corrected(observed, both_ways),
-            total,
-        )
+        cohen = chance_corrected(observed, (first * second).sum(-1))
+        return cls(observed, cohen, chance_corrected(observed, both_ways), total)
 
 
 def linear_kappa(tables: np.ndarray) -> np.ndarray:
-    """Cohen's weighted κ in which a tie lies halfway between a and b, with every question both ways round."""
+    """Compute Cohen's weighted κ with a tie halfway between a and b, and every question both ways round."""
     tables = tables + tables[..., ::-1, ::-1]
     distance = np.abs(np.subtract.outer(range(3), range(3)))
     by_chance = ((tables.sum(-1) @ distance) * tables.sum(-2)).sum(-1)
@@ -68,5 +64,5 @@ def linear_kappa(tables: np.ndarray) -> np.ndarray:
 
 
 def averaged(by_couple: np.ndarray, jackknife: Jackknife, counted: np.ndarray) -> tuple[Resampled, int]:
-    """The mean over the couples that have a value, and how many those are."""
+    """Average over the couples that have a value, and count them."""
     return jackknife.resampled(defined_mean(by_couple), counted.sum(1)), int(np.isfinite(by_couple[0]).sum())

@@ -12,7 +12,7 @@ def question_means(judgments: Judgments) -> np.ndarray:
 
 
 def mean_against_truth(judgments: Judgments) -> dict[str, np.ndarray]:
-    """Each item's mean rating, against its truth."""
+    """Compare each item's mean rating with its truth."""
     known = np.isfinite(judgments.truth)
     by_item, truth = summing(judgments.question)[known], judgments.truth[known]
     truth_codes = np.unique(truth, return_inverse=True)[1]
@@ -39,7 +39,7 @@ def _pearson(first: np.ndarray, second: np.ndarray, present: np.ndarray) -> np.n
 
 
 def majority_tables(judgments: Judgments) -> np.ndarray:
-    """As `concordance.outcome_tables`, for one couple: the side that more people chose, and the truth."""
+    """Count as `concordance.outcome_tables` does, for one couple: the majority's side and the truth."""
     known = np.isfinite(judgments.truth)
     by_question = summing(judgments.question)[known]
     by_truth = summing(np.sign(judgments.truth[known]).astype(int) + 1, 3)

@@ -49,9 +49,8 @@ class Variance:
 
     def p_values(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(divide="ignore", invalid="ignore"):
-            return np.nan_to_num(
-                2 * special.stdtr(self.freedom, -np.abs(values) / np.sqrt(self.value)), nan=1
-            )
+            t = np.abs(values) / np.sqrt(self.value)
+        return np.nan_to_num(2 * special.stdtr(self.freedom, -t), nan=1)
 
     def __getitem__(self, chosen: np.ndarray) -> "Variance":
         return Variance(self.value[chosen], self.freedom[chosen])

@@ -26,7 +26,7 @@ class CrossedFit:
 def fit_crossed(
     log_time: np.ndarray, task: np.ndarray, annotator: np.ndarray, question: np.ndarray
 ) -> CrossedFit:
-    """Variances by Henderson's (1953) first method, then his mixed-model equations."""
+    """Estimate the variances by Henderson's (1953) first method, then solve his mixed-model equations."""
     task, annotator, question = (
         np.unique(each, return_inverse=True)[1] for each in (task, annotator, question)
     )
@@ -34,16 +34,13 @@ def fit_crossed(
     of_annotators, of_questions, residual = _variances(centred, annotator, question)
     design = sparse.vstack([summing(task), summing(annotator), summing(question)]).tocsr()
     sizes = [each.max() + 1 for each in (task, annotator, question)]
-    normal = design @ design.T + sparse.diags_array(
-        np.repeat([0, residual / of_annotators, residual / of_questions], sizes)
-    )
-    effects, _ = cg(
-        normal, design @ centred, rtol=1e-11, maxiter=2000, M=sparse.diags_array(1 / normal.diagonal())
-    )
+    shrinkage = np.repeat([0, residual / of_annotators, residual / of_questions], sizes)
+    normal = design @ design.T + sparse.diags_array(shrinkage)
+    preconditioner = sparse.diags_array(1 / normal.diagonal())
+    effects, _ = cg(normal, design @ centred, rtol=1e-11, maxiter=2000, M=preconditioner)
     weights = 1 / (residual + np.bincount(question)[question] * of_questions)
-    return CrossedFit(
-        log_time - effects[sizes[0] + annotator], weights, *np.sqrt([of_annotators, of_questions, residual])
-    )
+    adjusted = log_time - effects[sizes[0] + annotator]
+    return CrossedFit(adjusted, weights, *np.sqrt([of_annotators, of_questions, residual]))
 
 
 def _variances(

@@ -6,7 +6,7 @@ STRATA = 8
 
 
 def matching_weights(compared_gaps: np.ndarray, rated_gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Weights for the comparisons and for the pairs of rated items, under which their gaps are alike.
+    """Weight the comparisons and the pairs of rated items so that their gaps are alike.
 
     Gaps are cut into bands of equal width, with a band of its own for no gap. Rated pairs are weighted to the
     comparisons' share of each band. A band that either side lacks, or an unknown gap, gets no weight.

@@ -25,18 +25,25 @@ class Estimate:
     def undefined(cls, reason: str, n: int = 0, of: str = "") -> "Estimate":
         return cls(None, n, of, reason=reason)
 
+    @property
+    def sample_size(self) -> str:
+        """Such as "3 pairs of annotators", or "" if n is 0."""
+        noun, space, rest = self.of.partition(" ")
+        of = noun.removesuffix("s") + space + rest if self.n == 1 else self.of
+        return f"{self.n:,} {of}" if self.n else ""
+
     def noting(self, *notes: str) -> "Estimate":
         return replace(self, note="; ".join(filter(None, (self.note, *notes))))
 
 
 def ratio(top: np.ndarray | float, bottom: np.ndarray | float) -> np.ndarray:
-    """NaN where the bottom is nothing but rounding error."""
+    """Divide, giving NaN where the bottom is nothing but rounding error."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(np.abs(bottom) > 1e-10, np.divide(top, bottom), np.nan)
 
 
 def defined_mean(values: np.ndarray) -> np.ndarray:
-    """The mean of the values that exist, along the last axis."""
+    """Average the values that exist, along the last axis."""
     exists = np.isfinite(values)
     return ratio(np.where(exists, values, 0).sum(-1), exists.sum(-1))
 

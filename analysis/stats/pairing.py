@@ -32,13 +32,17 @@ class Pairing:
         return len(self.members)
 
     def pooled(self) -> "Pairing":
-        """All the terms as one couple's, for designs in which no real couple has enough."""
+        """Treat all the terms as one couple's, for designs in which no real couple has enough."""
         return replace(self, couple=np.zeros_like(self.couple), members=self.members[:1])
 
 
 def between_annotators(judgments: Judgments, seed: int = 0, *, pooling: bool = False) -> Pairing:
-    """Every two annotators who share enough questions; or, for `pooling`, who share any comparison."""
-    fewest = MIN_SHARED if not pooling else 1 if judgments.compared else 2
+    """Pair every two annotators who share enough questions; or, for `pooling`, who share any comparison."""
+    for_a_comparison = 1 if judgments.compared else 2
+    fewest = for_a_comparison if pooling else MIN_SHARED
+    if (np.bincount(judgments.annotator) >= fewest).sum() < 2:
+        none = np.zeros(0, dtype=int)
+        return Pairing(none, np.zeros(0), np.zeros(0), (none, none), np.zeros(0), none.reshape(0, 2))
     place = (judgments.annotator, judgments.question)
     # One more than each answer's index, since a sparse matrix cannot hold a zero.
     index = sparse.csr_array((np.arange(len(judgments.value), dtype=np.int32) + 1, np.array(place, np.int32)))
@@ -66,7 +70,7 @@ def between_annotators(judgments: Judgments, seed: int = 0, *, pooling: bool = F
 
 
 def with_truth(judgments: Judgments, fewest: int = MIN_SHARED) -> Pairing:
-    """Each annotator who answered enough questions whose truth is known. The second value is the truth's."""
+    """Pair each annotator who answered enough questions of known truth with that truth, as the second value."""
     truth = judgments.truth[judgments.question]
     known = np.isfinite(truth)
     counts = np.bincount(judgments.annotator, known)

@@ -15,7 +15,7 @@ _LIBRARY_CELLS = 5_000_000
 
 
 def pooled_agreement(judgments: Judgments) -> dict[str, np.ndarray]:
-    """Each coefficient, by jackknife row."""
+    """Compute each coefficient, by jackknife row."""
     tally = _Tally(judgments)
     rows = [tally.coefficients(keep) for keep in judgments.jackknife.masks()]
     figures = {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
@@ -33,9 +33,8 @@ class _Tally:
     def __init__(self, judgments: Judgments) -> None:
         self.points, self.compared = judgments.points, judgments.compared
         width = len(self.points)
-        cells, cell = np.unique(
-            judgments.question * width + np.searchsorted(self.points, judgments.value), return_inverse=True
-        )
+        point = np.searchsorted(self.points, judgments.value)
+        cells, cell = np.unique(judgments.question * width + point, return_inverse=True)
         self.question, self.point = np.divmod(cells, width)
         self.by_cell, self.by_question = summing(cell), summing(self.question, judgments.questions)
         self.by_point = summing(self.point, width)
@@ -44,9 +43,8 @@ class _Tally:
     def library_alpha(self, level: Level) -> float:
         counts = np.zeros((self.by_question.shape[0], len(self.points)), dtype=int)
         counts[self.question, self.point] = self.by_cell.sum(1)
-        return float(
-            krippendorff.alpha(value_counts=counts, value_domain=self.points, level_of_measurement=level)
-        )
+        alpha = krippendorff.alpha(value_counts=counts, value_domain=self.points, level_of_measurement=level)
+        return float(alpha)
 
     def coefficients(self, keep: np.ndarray) -> dict[str, np.ndarray]:
         counts = self.by_cell @ keep
@@ -57,7 +55,7 @@ class _Tally:
         differing = (sizes**2 - self.by_question @ counts**2) * others
 
         def alpha(position: np.ndarray) -> np.ndarray:
-            """Krippendorff's α with squared distances between these positions of the points."""
+            """Compute Krippendorff's α with squared distances between these positions of the points."""
             position = position - np.nan_to_num(ratio((totals * position).sum(0), answers))
             placed = counts * position[self.point]
             squares = self.by_question @ (placed * position[self.point])

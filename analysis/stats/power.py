@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from scipy import stats
+from scipy import special, stats
 
 from analysis.stats.estimates import LEVEL
 from analysis.stats.resampling import Resampled
@@ -16,12 +16,11 @@ _FEWEST_ANNOTATORS, _MOST = 4, 1_000_000
 
 
 def annotators_for_t_test(effect: float, sd: float, *, groups: int = 1) -> int:
-    """In all, for a two-sided test of paired differences (one group) or of two equal groups."""
+    """Count the annotators needed in all, to test paired differences (one group) or two equal groups."""
 
     def enough(size: int) -> bool:
         freedom, shift = groups * (size - 1), effect / sd * math.sqrt(size / groups)
-        critical = stats.t.isf(LEVEL / 2, freedom)
-        return bool(shift > 50 or stats.nct.sf(critical, freedom, shift) >= POWER)
+        return bool(shift > 50 or stats.nct.sf(_critical_t(freedom), freedom, shift) >= POWER)
 
     return groups * (2 + bisect.bisect_left(range(2, _MOST), True, key=enough))
 
@@ -92,6 +91,10 @@ def likely_variances(difference: Resampled, study: Size) -> Variances:
     return Variances(annotators, likely(variances.questions, 2 * study.questions), variances.answers)
 
 
+def _critical_t(freedom: float) -> float:
+    return -special.stdtrit(freedom, LEVEL / 2)
+
+
 def _scaled(variances: Variances, study: Size, size: Size) -> Variances:
     """Scale the study's variances to another size."""
     annotators, questions = size.annotators / study.annotators, size.questions / study.questions
@@ -108,8 +111,7 @@ def _power(effect: float, variances: Variances, size: Size) -> float:
         return 1.0
     annotators_freedom = max(size.annotators - 1, 1)
     freedom = mixed_freedom(by_questions / error**2, max(2 * (size.questions - 1), 1), annotators_freedom)
-    reach = max(
-        stats.t.isf(LEVEL / 2, freedom) * error,
-        stats.t.isf(LEVEL / 2, annotators_freedom) * math.sqrt(variances.annotators + variances.answers),
-    )
+    over_both = _critical_t(freedom) * error
+    over_annotators = _critical_t(annotators_freedom) * math.sqrt(variances.annotators + variances.answers)
+    reach = max(over_both, over_annotators)
     return float(stats.nct.sf(reach / error, freedom, effect / error))

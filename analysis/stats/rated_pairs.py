@@ -84,10 +84,8 @@ def rated_terms(ratings: Judgments, item_a: np.ndarray, item_b: np.ndarray, seed
     squared_bias = (bias_in_steps - bias_in_steps.round()) ** 2
 
     one, other, _ = every_two(pair, seed)
-    shares_a_rater = [
-        mine[one] == theirs[other] for mine in (rater_a, rater_b) for theirs in (rater_a, rater_b)
-    ]
-    separate = ~np.any(shares_a_rater, axis=0)
+    raters = np.stack([rater_a, rater_b])
+    separate = (raters[:, None, one] != raters[None, :, other]).all((0, 1))
     one, other = one[separate], other[separate]
     return Terms(
         first=outcome[one],
@@ -108,8 +106,9 @@ def _ratings_side_by_side(
     """
     given = pd.DataFrame({"item": ratings.question, "rater": ratings.annotator}).reset_index(names="rating")
     pairs = pd.DataFrame({"item_a": item_a, "item_b": item_b}).reset_index(names="pair")
-    by_one_rater = pairs.merge(given.add_suffix("_a")).merge(
-        given.add_suffix("_b"), left_on=["item_b", "rater_a"], right_on=["item_b", "rater_b"]
+    of_a, of_b = given.add_suffix("_a"), given.add_suffix("_b")
+    by_one_rater = pairs.merge(of_a).merge(
+        of_b, left_on=["item_b", "rater_a"], right_on=["item_b", "rater_b"]
     )
     by_one_rater = by_one_rater[by_one_rater.duplicated("pair", keep=False)]
     rest = pairs[~pairs["pair"].isin(by_one_rater["pair"])]

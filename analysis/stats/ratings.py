@@ -18,12 +18,10 @@ class CoupleRatings:
         return self._correlation(self.pairing.first, self.pairing.second)
 
     def spearman(self) -> np.ndarray:
-        """Ranks are those of the whole data, in the rows that leave something out too."""
-        first, second = (
-            pd.Series(values).groupby(self.pairing.couple).rank(pct=True).to_numpy()
-            for values in (self.pairing.first, self.pairing.second.round(9))
-        )
-        return self._correlation(first, second)
+        """Correlate the ranks. They are those of the whole data, in the rows that leave something out too."""
+        values = pd.DataFrame({"first": self.pairing.first, "second": self.pairing.second.round(9)})
+        ranks = values.groupby(self.pairing.couple).rank(pct=True)
+        return self._correlation(ranks["first"].to_numpy(), ranks["second"].to_numpy())
 
     def mean_absolute_error(self) -> np.ndarray:
         return self._mean(np.abs(self.pairing.first - self.pairing.second))
@@ -32,19 +30,19 @@ class CoupleRatings:
         return self._mean((self.pairing.first == self.pairing.second).astype(float))
 
     def quadratic_kappa(self) -> np.ndarray:
-        """Cohen's (1968) weighted κ. Distances are the scale's own, so points that nobody used still count."""
+        """Compute Cohen's (1968) weighted κ. Distances are the scale's own, so unused points still count."""
         first, second = self.pairing.first, self.pairing.second
         origin = first.mean() if len(first) else 0
         first, second = first - origin, second - origin
         by_chance = self._mean(first**2 + second**2) - 2 * self._mean(first) * self._mean(second)
         return 1 - ratio(self._mean((first - second) ** 2), by_chance)
 
-    def plain_and_linear_kappa(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def category_kappas(self, points: np.ndarray) -> dict[str, np.ndarray]:
         first, second = (self._shares(values, points) for values in (self.pairing.first, self.pairing.second))
         plain = chance_corrected(self.observed_agreement(), (first * second).sum(-1))
         first, second = first.cumsum(-1)[..., :-1], second.cumsum(-1)[..., :-1]
         by_chance = (first + second - 2 * first * second) @ np.diff(points)
-        return plain, 1 - ratio(self.mean_absolute_error(), by_chance)
+        return {"cohen_kappa": plain, "linear_kappa": 1 - ratio(self.mean_absolute_error(), by_chance)}
 
     def _shares(self, values: np.ndarray, points: np.ndarray) -> np.ndarray:
         bucket = self.pairing.couple * len(points) + np.searchsorted(points, values)

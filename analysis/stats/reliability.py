@@ -9,7 +9,7 @@ NAMES = ("icc_1_1", "icc_1_k", "icc_2_1", "icc_2_k", "split_half")
 
 
 def reliabilities(judgments: Judgments) -> dict[str, np.ndarray]:
-    """Shrout and Fleiss's (1979) ICCs for absolute agreement, on the questions with two answers or more.
+    """Compute Shrout and Fleiss's (1979) ICCs for absolute agreement, on questions with two answers or more.
 
     Variance components come from Henderson's (1953) first method, which is the usual analysis of variance
     when everyone rates everything, and needs no complete table. k is the harmonic mean of answers a question.
@@ -35,10 +35,8 @@ def reliabilities(judgments: Judgments) -> dict[str, np.ndarray]:
         # Within an item, raters and error vary; within a rater, items and error do.
         within_item, within_rater = ratio(total - of_items, n - items), ratio(total - of_raters, n - raters)
         one_way = ratio(of_items - (items - 1) * within_item, item_weight)
-        error = ratio(
-            item_weight * within_rater + rater_weight * within_item - total,
-            item_weight + rater_weight - n + 1,
-        )
+        weighted = item_weight * within_rater + rater_weight * within_item
+        error = ratio(weighted - total, item_weight + rater_weight - n + 1)
         two_way = within_rater - error
 
         # Over all ways of halving each question's answers, the halves' expected covariance over their expected

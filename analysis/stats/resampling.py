@@ -4,6 +4,7 @@ A figure is recomputed without each annotator, without each question, and withou
 answers to one question). The first two variances both contain the third, so it is taken off once.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -19,6 +20,14 @@ Scale = Literal["real", "positive", "proportion", "coefficient", "reliability"]
 # answers times groups passes _WORK.
 _SINGLY, _FEWEST_GROUPS, _MOST_GROUPS, _WORK = 250, 30, 100, 1_000_000
 _MASK_CELLS = 500_000
+
+
+def scale_of(statistic: str) -> Scale:
+    if statistic in ("observed_agreement", "same_order", "agreement_ties_as_coin_tosses"):
+        return "proportion"
+    if statistic in ("icc_1_k", "icc_2_k", "split_half"):
+        return "reliability"
+    return "positive" if statistic == "mae" else "coefficient"
 
 
 def group(units: np.ndarray, seed: int, answers: int | None = None) -> np.ndarray:
@@ -42,24 +51,21 @@ class Resampled:
     cells: tuple[np.ndarray, ...]
 
     def __sub__(self, other: "Resampled") -> "Resampled":
-        """For figures on different questions."""
+        """Subtract a figure that is on other questions."""
         mine, theirs = self.annotators, other.annotators
         paired = {who: mine.get(who, 0.0) - theirs.get(who, 0.0) for who in mine | theirs}
-        return Resampled(
-            self.value - other.value, paired, self.questions + other.questions, self.cells + other.cells
-        )
+        questions, cells = self.questions + other.questions, self.cells + other.cells
+        return Resampled(self.value - other.value, paired, questions, cells)
 
     def spread(self) -> tuple[float, float]:
-        """The standard error, and its degrees of freedom by Satterthwaite's rule. NaN if there is none."""
-        people = _variance(np.array([*self.annotators.values()]))
+        """Compute the standard error, and its degrees of freedom by Satterthwaite's rule. NaN if there is none."""
         parts = [part for part in map(_variance, self.questions) if part]
-        if people and parts:
-            overlap = sum(part[0] for part in map(_variance, self.cells) if part)
-            total = sum(part[0] for part in parts) + max(people[0] - overlap, 0)
-            parts += [people] if people[0] > overlap else []
-        else:
-            parts = parts or ([people] if people else [])
-            total = sum(part[0] for part in parts)
+        total = sum(variance for variance, _ in parts)
+        if people := _variance(np.array([*self.annotators.values()])):
+            overlap = sum(part[0] for part in map(_variance, self.cells) if part) if parts else 0
+            if people[0] > overlap or not parts:
+                total += people[0] - overlap
+                parts.append(people)
         if not parts:
             return np.nan, np.nan
         if total < 1e-20:
@@ -68,49 +74,47 @@ class Resampled:
         return float(np.sqrt(total)), float(max(freedom, min(df for _, df in parts)))
 
     def estimate(self, n: int, of: str, scale: Scale = "real", *, undefined: str = "") -> Estimate:
-        """`undefined` is the reason to give if the value does not exist."""
+        """Give the value its interval. `undefined` is the reason to give if the value does not exist."""
         if not np.isfinite(self.value):
             return Estimate.undefined(undefined or "there are too few answers", n, of)
         error, freedom = self.spread()
         if np.isnan(error):
             return Estimate(self.value, n, of, reason="too few answers for an interval")
         bounded = scale not in ("real", "positive")
-        if bounded and (error == 0 or self.value > 1 - 1e-9):
+        perfect = bounded and self.value > 1 - 1e-9
+        if perfect or (error == 0 and scale == "proportion" and self.value < 1e-9):
             return self._at_the_edge(n, of, scale)
         if error == 0:
             return Estimate(self.value, n, of, reason="it does not vary, so it has no interval")
         reach = float(special.stdtrit(freedom, (1 + CONFIDENCE) / 2)) * error
-        result = Estimate(self.value, n, of, _interval(self.value, reach, scale))
-        if self.annotators and not _variance(np.array([*self.annotators.values()])):
-            return result.noting(
-                "the interval holds for these annotators only, as there are too few to resample"
-            )
-        return result
+        note = ""
+        if self.annotators and sum(map(math.isfinite, self.annotators.values())) < 2:
+            note = "the interval holds for these annotators only, as there are too few to resample"
+        return Estimate(self.value, n, of, _interval(self.value, reach, scale), note=note)
 
     def _at_the_edge(self, n: int, of: str, scale: Scale) -> Estimate:
-        """Perfect agreement never varies when resampled, yet few questions prove little."""
+        """Bound a figure at the end of its scale, which never varies when resampled, yet may rest on little."""
         units = sum(map(len, self.questions))
         if of not in (ANNOTATORS, COUPLES):
             units = min(units, n)
         bound = (LEVEL / 2) ** (1 / max(units, 1))
-        if self.value > 1 - 1e-9:
-            interval = (bound if scale == "proportion" else 2 * bound - 1, 1.0)
-        elif scale == "proportion" and self.value < 1e-9:
-            interval = (0.0, 1 - bound)
-        else:
-            return Estimate(self.value, n, of, reason="it does not vary, so it has no interval")
-        return Estimate(
-            self.value, n, of, interval, note="nothing varied, so the interval is from a binomial bound"
-        )
+        lowest = bound if scale == "proportion" else 2 * bound - 1
+        interval = (lowest, 1.0) if self.value > 0.5 else (0.0, 1 - bound)
+        note = "nothing varied, so the interval is from a binomial bound"
+        return Estimate(self.value, n, of, interval, note=note)
 
 
 def _variance(shifts: np.ndarray) -> tuple[float, int] | None:
+    """Compute the jackknife's variance and its degrees of freedom, if two shifts or more have a value."""
     shifts = shifts[np.isfinite(shifts)]
-    return (float(shifts.var() * (len(shifts) - 1)), len(shifts) - 1) if len(shifts) > 1 else None
+    if (count := len(shifts)) < 2:
+        return None
+    deviations = shifts - shifts.sum() / count
+    return float((deviations * deviations).sum() / count * (count - 1)), count - 1
 
 
 def _interval(value: float, reach: float, scale: Scale) -> tuple[float, float]:
-    """Symmetric on a scale that has no ends, so that it stays inside the figure's own."""
+    """Make the interval symmetric on a scale that has no ends, so that it stays inside the figure's own."""
     if scale == "proportion" and 0 < value < 1:
         low, high = _interval(2 * value - 1, 2 * reach, "coefficient")
         return (low + 1) / 2, (high + 1) / 2
@@ -135,19 +139,18 @@ class Jackknife:
         `questions` may have two rows, where an answer belongs to two units, such as two images.
         """
         self._annotator_groups = np.unique(annotators).tolist() if annotators is not None else []
-        sides: list[np.ndarray | None] = [None, None, None]
-        if annotators is not None:
-            sides[0] = np.unique(annotators, return_inverse=True)[1]
-        if questions is not None:
-            sides[1] = group(questions, seed, questions.shape[-1])
+        cells = None
         if annotators is not None and questions is not None:
             cells = annotators.astype(np.int64) * (questions.max(initial=0) + 1) + questions
-            sides[2] = group(cells, seed + 1, questions.shape[-1])
-        self._sides = [np.atleast_2d(side) for side in sides if side is not None]
+        sides = [
+            None if annotators is None else np.unique(annotators, return_inverse=True)[1],
+            None if questions is None else group(questions, seed, questions.shape[-1]),
+            None if cells is None else group(cells, seed + 1, cells.shape[-1]),
+        ]
         sizes = [0 if side is None else int(side.max(initial=-1)) + 1 for side in sides]
-        self._sizes = [size for size, side in zip(sizes, sides, strict=True) if side is not None]
-        self._ends = np.cumsum(sizes)
-        self.rows = 1 + int(self._ends[-1])
+        self._sides = [(np.atleast_2d(side), sizes[at]) for at, side in enumerate(sides) if side is not None]
+        self._ends = np.cumsum(sizes).tolist()
+        self.rows = 1 + self._ends[-1]
 
     def sums(
         self,
@@ -169,9 +172,9 @@ class Jackknife:
     def adder(
         self, bucket: np.ndarray, buckets: int, answers: Sequence[np.ndarray] | None = None
     ) -> Callable[[np.ndarray | None], np.ndarray]:
-        """`sums` as a function of the weights, for when the same terms are summed many times."""
+        """Return `sums` as a function of the weights, for when the same terms are summed many times."""
         places, start = [], 1
-        for side, size in zip(self._sides, self._sizes, strict=True):
+        for side, size in self._sides:
             groups = [row[each] for each in answers for row in side] if answers else list(side)
             for at, member in enumerate(groups):
                 # A term that is in one group twice is still lost only once. Row 0 is the bin for the rest.
@@ -192,24 +195,34 @@ class Jackknife:
         return add
 
     def masks(self) -> Iterator[np.ndarray]:
-        """The same rows as columns of 0s and 1s over the answers, a few at a time."""
-        count = self._sides[0].shape[1]
+        """Yield the same rows as columns of 0s and 1s over the answers, a few at a time."""
+        count = self._sides[0][0].shape[1]
         yield np.ones((count, 1))
         width = max(_MASK_CELLS // max(count, 1), 1)
-        for side, size in zip(self._sides, self._sizes, strict=True):
+        for side, size in self._sides:
             for start in range(0, size, width):
                 yield (side[:, :, None] != np.arange(start, min(start + width, size))).all(0).astype(float)
 
     def resampled(self, values: np.ndarray, counts: np.ndarray | None = None) -> Resampled:
-        """`counts` is how much the figure rests on in each row, which shows the questions that add nothing."""
-        people, questions, cells = np.split(values[1:] - values[0], self._ends[:2])
+        """Sort a figure's rows by what they leave out. `counts`, by row, shows the questions that add nothing."""
+        shifts, ends = values[1:] - values[0], self._ends
+        people, questions, cells = shifts[: ends[0]], shifts[ends[0] : ends[1]], shifts[ends[1] :]
         if counts is not None:
-            questions = questions[counts[1 + self._ends[0] : 1 + self._ends[1]] < counts[0] - 1e-9]
+            questions = questions[counts[1 + ends[0] : 1 + ends[1]] < counts[0] - 1e-9]
         by_group = dict(zip(self._annotator_groups, people.tolist(), strict=True))
         return Resampled(float(values[0]), by_group, (questions,), (cells,))
 
+    def estimates(
+        self, rows: dict[str, np.ndarray], n: int, of: str, undefined: str, scale: Scale | None = None
+    ) -> dict[str, Estimate]:
+        """Estimate each named statistic from its rows, by default on its own scale."""
+        return {
+            name: self.resampled(values).estimate(n, of, scale or scale_of(name), undefined=undefined)
+            for name, values in rows.items()
+        }
+
     def over_questions(self, values: np.ndarray, counts: np.ndarray | None = None) -> Resampled:
-        """For a figure about these annotators, and not about others like them."""
+        """Resample questions alone, for a figure about these annotators and not about others like them."""
         return replace(self.resampled(values, counts), annotators={}, cells=())
 
     def each_row(self, figures: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:

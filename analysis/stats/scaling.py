@@ -59,9 +59,8 @@ def bradley_terry(
 
     # Answers that agree in systems and covariate are one term of the likelihood.
     levels, level = np.unique(np.zeros(len(first)) if covariate is None else covariate, return_inverse=True)
-    _, example, term = np.unique(
-        (level * count + first) * count + second, return_index=True, return_inverse=True
-    )
+    combination = (level * count + first) * count + second
+    _, example, term = np.unique(combination, return_index=True, return_inverse=True)
     design = (summing(first[example], count) - summing(second[example], count)).T
     if covariate is not None:
         design = sparse.hstack([design, levels[level[example]][:, None]])
@@ -94,7 +93,7 @@ def bradley_terry(
 
 class _Logistic:
     def __init__(self, design: sparse.csr_array, centring: np.ndarray) -> None:
-        """A penalty on each group's sum settles its centre, and changes no difference."""
+        """Penalise each group's sum, which settles its centre, and changes no difference."""
         self.design, self.transposed = design, design.T.tocsr()
         self.centring = self.penalty = centring.astype(float)
 
@@ -112,16 +111,13 @@ class _Logistic:
         return (self.transposed @ self.design.multiply(weights[:, None])).toarray() + self.penalty
 
     def maximise(self, wins: np.ndarray, games: np.ndarray, prior: bool) -> np.ndarray:
-        """Newton's method, halving any step that overshoots."""
+        """Climb by Newton's method, halving any step that overshoots."""
         self.penalty = self.centring + prior * np.eye(len(self.centring)) / PRIOR_SD**2
 
         def height(values: np.ndarray) -> float:
             odds = self.design @ values
-            return (
-                wins @ log_expit(odds)
-                + (games - wins) @ log_expit(-odds)
-                - values @ self.penalty @ values / 2
-            )
+            likelihood = wins @ log_expit(odds) + (games - wins) @ log_expit(-odds)
+            return likelihood - values @ self.penalty @ values / 2
 
         values = np.zeros(len(self.penalty))
         for _ in range(60):
@@ -135,7 +131,7 @@ class _Logistic:
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
-    """Holm's (1979) adjusted p-values."""
+    """Adjust the p-values by Holm's (1979) method."""
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)

@@ -10,18 +10,10 @@ from scipy import stats
 
 from analysis.stats.estimates import CONFIDENCE, Estimate, chance_corrected, ratio
 from analysis.stats.judgments import summing
-from analysis.stats.resampling import Jackknife, Scale
+from analysis.stats.resampling import Jackknife
 
-COMPARISON_FIGURES: dict[str, Scale] = {
-    "observed_agreement": "proportion",
-    "order_free_kappa": "coefficient",
-    "agreement_ties_as_coin_tosses": "proportion",
-}
-RATING_FIGURES: dict[str, Scale] = {
-    "observed_agreement": "proportion",
-    "quadratic_kappa": "coefficient",
-    "spearman": "coefficient",
-}
+COMPARISON_FIGURES = ("observed_agreement", "order_free_kappa", "agreement_ties_as_coin_tosses")
+RATING_FIGURES = ("observed_agreement", "quadratic_kappa", "spearman")
 
 
 def agreement(
@@ -29,11 +21,10 @@ def agreement(
     value: np.ndarray,
     judged: np.ndarray,
     jackknife: Jackknife,
-    *,
     compared: bool,
     fewest: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The judge's figures and people's, by jackknife row, on questions that keep `fewest` people's answers.
+    """Compute the judge's figures and people's, by jackknife row, on questions that keep `fewest` answers.
 
     `question` (from 0) and `value` are by person's answer; `judged` is the judge's value by question.
     """
@@ -50,9 +41,8 @@ def agreement(
         sizes = (by_question @ counts)[of]
         shares = counts * (sizes >= fewest) / np.maximum(sizes, 1)
         couples = shares[one] * (counts[other] - (one == other)[:, None]) / np.maximum(sizes[one] - 1, 1)
-        return np.concatenate(
-            [measure(judged[of], given, shares), measure(given[one], given[other], couples)]
-        )
+        with_judge = measure(judged[of], given, shares)
+        return np.concatenate([with_judge, measure(given[one], given[other], couples)])
 
     judge, people = np.split(jackknife.each_row(figures), 2, axis=1)
     return judge, people
@@ -82,7 +72,7 @@ def _centred_ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def position_bias(chose_first: np.ndarray) -> tuple[Estimate, float | None]:
-    """The share of preferences for the caption shown first, with an exact interval and test against a half."""
+    """Estimate the share of preferences for the caption shown first, and test it exactly against a half."""
     if not len(chose_first):
         return Estimate.undefined("it gave only ties, or the order was not recorded"), None
     test = stats.binomtest(int(chose_first.sum()), len(chose_first))

@@ -31,24 +31,28 @@ class MeanTest:
         return self.mean / self.sd if self.mean is not None and self.sd else None
 
 
-def paired_test(differences: np.ndarray) -> MeanTest:
-    """Student's t and Wilcoxon's signed ranks, on one difference from each annotator."""
-    # Rounding restores the ties that subtracting floats breaks, on which Wilcoxon's p depends.
+def one_sample_test(differences: np.ndarray) -> MeanTest:
+    """Run Student's t-test on one difference from each annotator."""
+    # Rounding restores the ties that subtracting floats breaks, so that equal differences are equal.
     differences = np.round(differences, 9)
     if len(differences) < 2:
         return MeanTest(len(differences), reason="it needs two annotators or more")
     if np.ptp(differences) == 0:
         return MeanTest(len(differences), float(differences[0]), reason="it is the same for every annotator")
-    result = _from_scipy(stats.ttest_1samp(differences, 0), len(differences), differences.mean())
-    return replace(
-        result,
-        wilcoxon_p_two_sided=float(stats.wilcoxon(differences).pvalue),
-        sd=float(differences.std(ddof=1)),
-    )
+    test = stats.ttest_1samp(differences, 0)
+    return _from_scipy(test, len(differences), differences.mean(), differences.std(ddof=1))
+
+
+def paired_test(differences: np.ndarray) -> MeanTest:
+    """Add Wilcoxon's signed ranks to `one_sample_test`."""
+    differences = np.round(differences, 9)  # Wilcoxon's p depends on ties
+    if (test := one_sample_test(differences)).t is None:
+        return test
+    return replace(test, wilcoxon_p_two_sided=float(stats.wilcoxon(differences).pvalue))
 
 
 def two_group_test(first: np.ndarray, second: np.ndarray) -> MeanTest:
-    """Welch's t, on one value from each annotator."""
+    """Run Welch's t-test on one value from each annotator."""
     count = len(first) + len(second)
     if min(len(first), len(second)) < 2:
         return MeanTest(count, reason="it needs two annotators or more in each group")
@@ -56,11 +60,9 @@ def two_group_test(first: np.ndarray, second: np.ndarray) -> MeanTest:
     if min(np.ptp(first), np.ptp(second)) < 1e-9:
         return MeanTest(count, gap, reason="the annotators in one group do not vary")
     sd = np.sqrt((first.var() * len(first) + second.var() * len(second)) / (count - 2))
-    return replace(_from_scipy(stats.ttest_ind(first, second, equal_var=False), count, gap), sd=float(sd))
+    return _from_scipy(stats.ttest_ind(first, second, equal_var=False), count, gap, sd)
 
 
-def _from_scipy(test: "stats._result_classes.TtestResult", annotators: int, mean: float) -> MeanTest:
-    low, high = test.confidence_interval(CONFIDENCE)
-    return MeanTest(
-        annotators, float(mean), (float(low), float(high)), float(test.statistic), float(test.pvalue)
-    )
+def _from_scipy(test: "stats._result_classes.TtestResult", n: int, mean: float, sd: float) -> MeanTest:
+    low, high = map(float, test.confidence_interval(CONFIDENCE))
+    return MeanTest(n, float(mean), (low, high), float(test.statistic), float(test.pvalue), sd=float(sd))

@@ -54,10 +54,8 @@ def typical_times(rating: TaskTimes, comparing: TaskTimes) -> TypicalTimes | Non
     separate_groups = not np.intersect1d(rating.annotator, comparing.annotator).size
     if separate_groups:
         # Between separate groups, the annotators' own speeds are part of the error, and must not be taken out.
-        values, weights = (
-            log_time,
-            1 / (1 / weights + np.bincount(annotator)[annotator] * fit.annotator_sd**2),
-        )
+        values = log_time
+        weights = 1 / (1 / weights + np.bincount(annotator)[annotator] * fit.annotator_sd**2)
     weights = np.concatenate([_capped(weights[rows], annotator[rows]) for rows in (~compared, compared)])
     by_annotator = np.bincount(annotator, weights / np.bincount(compared, weights)[compared.astype(int)])
     effective_annotators = by_annotator.sum() ** 2 / (by_annotator**2).sum() - separate_groups
@@ -68,9 +66,8 @@ def typical_times(rating: TaskTimes, comparing: TaskTimes) -> TypicalTimes | Non
 
     # A task whose times spread more has a lower geometric mean for the same cost, so seconds rest on plain means.
     log_ratio, log_mean_ratio = difference(_mean_log), difference(_log_mean)
-    ratio_test, saving_test = (
-        cautious_test(each, effective_annotators) for each in (log_ratio, log_mean_ratio)
-    )
+    ratio_test = cautious_test(log_ratio, effective_annotators)
+    saving_test = cautious_test(log_mean_ratio, effective_annotators)
     if ratio_test is None or saving_test is None:
         return None
     low, high = np.exp(np.clip(ratio_test.ci95, -_LARGEST_LOG, _LARGEST_LOG)).tolist()

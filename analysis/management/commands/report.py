@@ -14,6 +14,5 @@ class Command(ReportCommand):
         super().add_arguments(parser)
 
     def handle(self, *args: Any, slug: str, **options: Any) -> None:
-        self.deliver(
-            study_report(find_study(slug), self.options(options)), options["format"], options["output"]
-        )
+        report = study_report(find_study(slug), self.options(options))
+        self.deliver(report, options["format"], options["output"])

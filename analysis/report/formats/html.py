@@ -9,7 +9,7 @@ from analysis.report.layout import sections
 
 
 def report_body(report: Report) -> SafeString:
-    """What the app's page and the standalone file share."""
+    """Render what the app's page and the standalone file share."""
     return render_to_string("analysis/body.html", {"sections": sections(report)})
 
 

@@ -58,7 +58,7 @@ def escape(text: str) -> str:
 
 
 def _stand_ins(body: str) -> str:
-    """pdfLaTeX stops at a character that it lacks. These lines have it print the code point instead."""
+    """Have pdfLaTeX print the code point of any character that it lacks, where it would otherwise stop."""
     codes = [f"{ord(letter):04X}" for letter in sorted(set(body)) if ord(letter) > 0xFF]
     lines = [
         rf"\ifcsname u8:\detokenize{{{chr(int(code, 16))}}}\endcsname\else"
@@ -79,7 +79,7 @@ def _block(block: Block) -> Iterator[str]:
 
 
 def _columns(table: Table) -> str:
-    """Columns of text wrap when the table would be wider than the page."""
+    """Lay out the columns. Those of text wrap when the table would be wider than the page."""
     widths = [
         max(len(str(cell)) for cell in (max(header.split(), key=len), *cells)) + 2
         for header, *cells in zip(table.headers, *table.rows, strict=True)
@@ -87,10 +87,8 @@ def _columns(table: Table) -> str:
     text = sum(width for width, numeric in zip(widths, table.numeric, strict=True) if not numeric)
     squeeze = max(_LINE - sum(widths) + text, 20) / max(text, 1)
     wrapped = r">{{\raggedright\arraybackslash}}p{{{:.2f}\linewidth}}"
-    return "".join(
-        "r" if numeric else "l" if squeeze >= 1 else wrapped.format(width * squeeze / _LINE)
-        for width, numeric in zip(widths, table.numeric, strict=True)
-    )
+    forms = ["l" if squeeze >= 1 else wrapped.format(width * squeeze / _LINE) for width in widths]
+    return "".join("r" if numeric else form for form, numeric in zip(forms, table.numeric, strict=True))
 
 
 def _table(table: Table) -> str:

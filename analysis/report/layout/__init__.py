@@ -17,7 +17,7 @@ def sections(report: Report) -> list[Section]:
     figures = report.figures
     judges = judges_section(figures.judges, figures.criterion)
     if not figures.tasks:
-        return [_summary(report), judges] if judges.blocks else [_summary(report)]
+        return [section for section in (_summary(report), judges) if section.blocks]
     found = [
         _summary(report),
         systems_section(report),
@@ -44,9 +44,8 @@ def _summary(report: Report) -> Section:
     blocks: list[Block] = [Paragraph(report.credit)] if report.credit else []
     blocks.append(Paragraph(text if answers.used else empty))
     if others := [f"“{name}”" for name in figures.criteria if name != figures.criterion]:
-        blocks.append(
-            Paragraph(f"Answers on {listed(others)} are in reports of their own: choose that criterion.")
-        )
+        text = f"Answers on {listed(others)} are in reports of their own: choose that criterion."
+        blocks.append(Paragraph(text))
     blocks += [Paragraph(caution, style="notice") for caution in figures.cautions]
     if figures.tasks:
         blocks.append(_tasks_table(figures))
@@ -62,8 +61,9 @@ def _tasks_table(figures: Figures) -> Table:
         table.headers.extend(["Quicker than rating?", "More reliable?"])
     for task, each in figures.tasks.items():
         row: list[Cell] = [TASK_NAMES[task], count(each.answers), count(each.questions)]
-        for tests in filter(None, (figures.time_hypothesis, figures.reliability_hypothesis)):
-            row.append(tests[task].verdict.outcome.value if task in tests else "")
+        if figures.time_hypothesis:
+            tests = (figures.time_hypothesis.get(task), figures.reliability_hypothesis.get(task))
+            row += [test.verdict.outcome.value if test else "" for test in tests]
         table.rows.append(row)
     if figures.answers.repeats:
         table.notes.append(f"{figures.answers.repeats:,} repeated answers count only towards leaderboards.")

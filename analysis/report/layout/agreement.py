@@ -3,7 +3,16 @@ from functools import partial
 from analysis.report import charts
 from analysis.report.agreement import AnnotatorFigures, ComparisonFigures, RatingFigures, TaskFigures
 from analysis.report.assembly import Report
-from analysis.report.document import Block, Chart, Paragraph, Section, count, estimate_table, figure_table
+from analysis.report.document import (
+    Block,
+    Chart,
+    Paragraph,
+    Row,
+    Section,
+    count,
+    estimate_table,
+    figure_table,
+)
 from analysis.report.evidence import NOT_PEOPLE
 from analysis.report.prose import plural
 from analysis.stats.estimates import Estimate
@@ -57,20 +66,16 @@ def task_section(report: Report, task: str) -> Section:
     figures = report.figures.tasks[task]
     people, own = figures.annotators, figures.own
     if isinstance(own, RatingFigures):
-        tables, kappa, against_truth = (
-            _ratings(figures, own),
-            "quadratic_kappa",
-            own.mean_against_truth["mae"],
-        )
+        tables, against_truth = _ratings(figures, own), own.mean_against_truth["mae"]
     else:
-        tables, kappa, against_truth = _comparisons(figures, own), "order_free_kappa", own.mean_truth_gap
+        tables, against_truth = _comparisons(figures, own), own.mean_truth_gap
     source = f"from {plural(people, 'annotator')}" if isinstance(people, int) else f"in which {NOT_PEOPLE}"
     size = f"{plural(figures.answers, 'answer')} to {plural(figures.questions, 'question')}"
     blocks: list[Block] = [Paragraph(f"{size}, {source}."), *tables]
     if couples := figures.annotator_pairs:
-        blocks.append(
-            Chart(f"Annotator by annotator: {_LABELS[kappa]}", partial(charts.heat_map, couples, kappa))
-        )
+        [kappa] = couples[0].estimates
+        draw = partial(charts.heat_map, couples, kappa)
+        blocks.append(Chart(f"Annotator by annotator: {_LABELS[kappa]}", draw))
         blocks.append(_people_table("Annotator by annotator", ["Annotator", "With"], couples))
     if annotators := figures.each_against_truth:
         blocks.append(_people_table("Each annotator against the truth", ["Annotator"], annotators))
@@ -111,8 +116,8 @@ def _comparisons(figures: TaskFigures, own: ComparisonFigures) -> list[Block]:
 
 def _people_table(caption: str, who: list[str], entries: list[AnnotatorFigures]) -> Block:
     keys = [key for key in _LABELS if key in entries[0].estimates]
-    rows = [
-        (*each.annotators, count(each.estimates[keys[0]].n), *(each.estimates[key] for key in keys))
-        for each in entries
-    ]
+    rows: list[Row] = []
+    for each in entries:
+        estimates = [each.estimates[key] for key in keys]
+        rows.append([*each.annotators, count(estimates[0].n), *estimates])
     return figure_table(caption, [*who, "Questions", *(_LABELS[key] for key in keys)], rows, detail=True)

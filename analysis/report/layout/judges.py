@@ -1,6 +1,6 @@
 from analysis.report.agreement import Estimates
 from analysis.report.cautions import FEWEST_QUESTIONS
-from analysis.report.document import Block, Paragraph, Section, count, figure_table, p_value, sample_size
+from analysis.report.document import Block, Paragraph, Row, Section, count, figure_table, p_value
 from analysis.report.judges import Judge, JudgedTask
 from analysis.report.prose import plural
 from annotation.task_types import TASK_NAMES
@@ -39,9 +39,8 @@ def _agreement(task: str, figures: JudgedTask) -> list[Block]:
     if twice:
         headers = ["Model with people", "People with each other", "Difference"]
         caption = f"{task}: {plural(twice, 'question')} with two people or more"
-        blocks.append(
-            _table(caption, headers, [same.judge_with_people, same.between_people, same.difference])
-        )
+        columns = [same.judge_with_people, same.between_people, same.difference]
+        blocks.append(_table(caption, headers, columns))
     if shared > twice:
         caption = f"{task}: all {plural(shared, 'question')} shared with people"
         blocks.append(_table(caption, ["Model with people"], [figures.with_people]))
@@ -60,22 +59,16 @@ def _agreement(task: str, figures: JudgedTask) -> list[Block]:
 
 
 def _table(caption: str, headers: list[str], columns: list[Estimates]) -> Block:
-    rows = [(_NAMES[name], *(column[name] for column in columns)) for name in columns[0]]
+    rows: list[Row] = [[_NAMES[name], *(column[name] for column in columns)] for name in columns[0]]
     return figure_table(caption, ["Figure", *headers], rows)
 
 
 def _position_bias(tasks: dict[str, JudgedTask]) -> list[Block]:
-    rows = [
-        (
-            TASK_NAMES[task],
-            bias.first_share,
-            p_value(bias.p_two_sided),
-            sample_size(bias.first_share),
-            count(bias.ties),
-        )
-        for task, figures in tasks.items()
-        if (bias := figures.position_bias)
-    ]
+    rows = []
+    for task, figures in tasks.items():
+        if bias := figures.position_bias:
+            share, p = bias.first_share, p_value(bias.p_two_sided)
+            rows.append((TASK_NAMES[task], share, p, share.sample_size, count(bias.ties)))
     headers = ["Task", "Prefers the first", "p", "n", "Ties"]
     note = "The share is 0.5 if the order, drawn at random, does not matter. Ties are left out."
     return [figure_table("Position bias", headers, rows, note)] if rows else []

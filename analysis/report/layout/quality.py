@@ -47,8 +47,7 @@ def _flags(title: str, rule: str, found: Screening, header: str) -> list[Block]:
         (each.annotator, count(each.n), number(each.distance or each.median_seconds, 2))
         for each in found.annotators
     ]
-    text = (
-        f"{title}: {len(rows) or 'none'} of {plural(found.checked, 'annotator')} checked. The rule is {rule}."
-    )
+    flagged = f"{len(rows) or 'none'} of {plural(found.checked, 'annotator')}"
+    text = f"{title}: {flagged} checked. The rule is {rule}."
     table = figure_table(title, ["Annotator", "Answers", header], rows, "Their answers still count.")
     return [Paragraph(text), table] if rows else [Paragraph(text)]

@@ -2,7 +2,17 @@ from functools import partial
 
 from analysis.report import charts
 from analysis.report.assembly import Report
-from analysis.report.document import Block, Chart, Paragraph, Section, count, figure_table, number, p_value
+from analysis.report.document import (
+    Block,
+    Chart,
+    Paragraph,
+    Row,
+    Section,
+    count,
+    figure_table,
+    number,
+    p_value,
+)
 from analysis.report.plain import NotGiven
 from analysis.report.systems import Board, Pair
 from analysis.stats.estimates import Estimate
@@ -43,7 +53,7 @@ def _scores(caption: str, unit: str, board: Board) -> Block:
         counts["Systems it significantly beats"] = [winners.count(each.name) for each in systems]
     if systems[-1].group > 1:
         counts["Group"] = [each.group for each in systems]
-    rows = []
+    rows: list[Row] = []
     for each, *others in zip(systems, *counts.values(), strict=True):
         score = Estimate(each.score, ci95=each.ci95, reason=each.reason or "")
         rows.append((each.name, score, count(each.n), *map(count, others)))
@@ -65,19 +75,13 @@ def _scores(caption: str, unit: str, board: Board) -> Block:
 
 
 def _pairs(caption: str, pairs: list[Pair], detail: bool) -> Block:
-    rows = []
+    rows: list[Row] = []
     for pair in pairs:
         difference = Estimate(pair.difference, ci95=pair.ci95, reason=pair.reason or "")
         significant = "yes" if pair.significant else "no"
         test = (p_value(pair.p_holm), "" if pair.p_holm is None else significant)
         rows.append((pair.first, pair.second, *map(count, pair.tally.values()), difference, *test))
-    headers = [
-        "System",
-        "Against",
-        *map(str.capitalize, pairs[0].tally),
-        "Difference",
-        "p (Holm)",
-        "Significant",
-    ]
+    tally = [name.capitalize() for name in pairs[0].tally]
+    headers = ["System", "Against", *tally, "Difference", "p (Holm)", "Significant"]
     note = "The intervals are not corrected for there being many pairs."
     return figure_table(caption, headers, rows, note, places=2, detail=detail or len(pairs) > _PAIRS_TO_READ)

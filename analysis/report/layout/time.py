@@ -1,19 +1,8 @@
 from functools import partial
 
-from analysis.report import charts
+from analysis.report import charts, document
 from analysis.report.assembly import Report
-from analysis.report.document import (
-    Block,
-    Chart,
-    Paragraph,
-    Row,
-    Section,
-    estimate_table,
-    figure_table,
-    number,
-    p_value,
-    sample_size,
-)
+from analysis.report.document import Block, Chart, Paragraph, Row, Section, figure_table, number, p_value
 from analysis.report.time import TimeHypothesis
 from analysis.stats.estimates import Estimate
 from annotation.task_types import TASK_NAMES
@@ -28,22 +17,22 @@ def time_section(report: Report) -> Section:
     tests = report.figures.time_hypothesis
     blocks: list[Block] = []
     if any(mean.value is not None for _, mean in times):
-        blocks.append(estimate_table("Seconds a question: the mean of annotators' means", times, places=2))
+        blocks.append(
+            document.estimate_table("Seconds a question: the mean of annotators' means", times, places=2)
+        )
         blocks.append(Chart("Time a question, by task", partial(charts.times, report.evidence)))
     for task, test in tests.items():
         blocks.append(Paragraph(f"{TASK_NAMES[task]}. {test.verdict}", style="verdict"))
         if test.mean_saving.test.mean is not None:
             blocks.append(_time_table(task, test))
-    return (
-        Section("Hypothesis 1: comparing is quicker", blocks, "Hypothesis 1")
-        if tests
-        else Section("Time", blocks)
-    )
+    if not tests:
+        return Section("Time", blocks)
+    return Section("Hypothesis 1: comparing is quicker", blocks, "Hypothesis 1")
 
 
 def _time_table(task: str, figures: TimeHypothesis) -> Block:
     def row(label: str, figure: Estimate, p: float | None = None) -> Row:
-        return [label, figure, "" if p is None else p_value(p), sample_size(figure)]
+        return [label, figure, "" if p is None else p_value(p), figure.sample_size]
 
     crossed, checks, test = figures.crossed_model, figures.checks, figures.mean_saving.test
     name, effect = ("paired t", "dz") if figures.mean_saving.paired else ("Welch's t", "d")
