@@ -13,7 +13,7 @@ from analysis.kinds import REPORT
 from analysis.models import StoredReport, Tally
 from analysis.report.assembly import Options
 from analysis.report.formats import FORMATS
-from analysis.report.formats.html import report_body
+from analysis.report.formats.html import report_body, standalone
 from analysis.studies import study_report
 from annotation.models import Study
 from jobs.models import Job
@@ -52,12 +52,13 @@ def run_report(run: Run, study_id: int, criterion: str) -> str:
     run.progress(0, "Working out the figures")
     report = study_report(study, Options(criterion=criterion or None))
     prefix = f"reports/{study.pk}/{secrets.token_hex(8)}"
-    writers = {BODY: lambda each: report_body(each).encode()} | {
-        name: each.write for name, each in FORMATS.items()
-    }
-    for done, (name, write) in enumerate(writers.items()):
-        run.progress(0.4 + 0.6 * done / len(writers), "Writing the files")
-        default_storage.save(f"{prefix}.{name}", ContentFile(write(report)))
+    run.progress(0.4, "Writing the files")
+    body = report_body(report)  # once, since its charts are slow to draw
+    default_storage.save(f"{prefix}.{BODY}", ContentFile(body.encode()))
+    for done, (name, each) in enumerate(FORMATS.items(), 1):
+        run.progress(0.4 + 0.6 * done / (len(FORMATS) + 1), "Writing the files")
+        content = standalone(report.title, body) if name == "html" else each.write(report)
+        default_storage.save(f"{prefix}.{name}", ContentFile(content))
     run.check()
     StoredReport.objects.create(study=study, criterion=criterion, stamp=_stamp(study), prefix=prefix)
     # The one before stays, since a page may be reading it at this moment.

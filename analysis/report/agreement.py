@@ -140,7 +140,7 @@ class TaskStatistics(ABC):
 
     @cached_property
     def pooled_comparisons(self) -> pairing.Pairing:
-        """As `comparisons`, but of all annotators who share any, taken as one couple."""
+        """The comparisons of all annotators who share any, taken as one couple's."""
         couples = pairing.between_annotators(self.judgments, self.evidence.seed, pooling=True)
         return self.as_comparisons(couples).pooled()
 

@@ -58,7 +58,9 @@ class Evidence:
 
     @cached_property
     def _by_task(self) -> dict[str, pd.DataFrame]:
-        return dict(iter(self.answers[~self.answers["again"] & ~self.answers["automatic"]].groupby("task")))
+        first = ~(self.answers["again"] | self.answers["automatic"]).to_numpy()
+        tasks = self.answers["task"].to_numpy()
+        return {task: self.answers[first & (tasks == task)] for task in {*tasks[first]}}
 
     @cached_property
     def run_order(self) -> pd.DataFrame:
@@ -77,9 +79,9 @@ class Evidence:
         """Make a jackknife for answers to one task. Questions on one image are left out together."""
         images, keys = answers["image_number_a"].to_numpy(), answers["key"].to_numpy()
         by_image = TASK_TYPES[answers["task"].iloc[0]].one_image and (images >= 0).all()
-        units = images if by_image and len(np.unique(images)) >= FEWEST_IMAGES else keys
+        units = images if by_image and len(pd.unique(images)) >= FEWEST_IMAGES else keys
         people = answers["group"].to_numpy() if are_people(answers) else None
-        return Jackknife(people, np.unique(units, return_inverse=True)[1], self.seed)
+        return Jackknife(people, pd.factorize(units, sort=True)[0], self.seed)
 
     def mean_seconds(self, timed: pd.DataFrame) -> Resampled:
         """Average the annotators' own mean times, on timed answers to one task."""
@@ -102,7 +104,7 @@ class Evidence:
 
 
 def are_people(answers: pd.DataFrame) -> bool:
-    return words.UNATTRIBUTED not in answers["annotator_kind"].to_numpy()
+    return words.UNATTRIBUTED not in answers["annotator_kind"].unique()
 
 
 def with_sides(comparisons: pd.DataFrame) -> pd.DataFrame:

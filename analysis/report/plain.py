@@ -39,9 +39,9 @@ def _by_field(figures: Any) -> dict[str, object]:
     found: dict[str, object] = {}
     for field in fields(figures):
         value, marks = plain(getattr(figures, field.name)), getattr(field.type, "__metadata__", ())
-        absent = value is None if "if any" in marks else value == field.default == ""
+        empty_text = field.default == "" and value == ""
         if "inline" in marks:
-            found |= value or {}
-        elif not absent:
+            found |= value
+        elif not empty_text and (value is not None or "if any" not in marks):
             found[field.name] = value
     return found

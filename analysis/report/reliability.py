@@ -81,12 +81,12 @@ def reliability_hypothesis(
     rating: TaskStatistics, comparing: TaskStatistics, smallest_gain: float
 ) -> ReliabilityHypothesis | Untested:
     if not rating.people:
-        return Untested(_not_tested(NOT_PEOPLE), NOT_PEOPLE)
+        return Untested(Verdict.not_tested(NOT_PEOPLE), NOT_PEOPLE)
     dense = _is_dense(rating) and _is_dense(comparing)
     rated, compared = (task.comparisons if dense else task.pooled_comparisons for task in (rating, comparing))
     if not (len(rated.couple) and len(compared.couple)):
         reason = "too few annotators answered the same questions in one of the tasks"
-        return Untested(_not_tested(reason), reason)
+        return Untested(Verdict.not_tested(reason), reason)
     if dense:
         tables = rating.tables, comparing.tables
     else:
@@ -95,7 +95,7 @@ def reliability_hypothesis(
     try:
         test, gain = like_for_like(rating, comparing, rated)
     except Untestable as cause:
-        test, verdict, needed = NotGiven(str(cause)), _not_tested(str(cause)), None
+        test, verdict, needed = NotGiven(str(cause)), Verdict.not_tested(str(cause)), None
     else:
         study = study_size(rating.answers, comparing.answers)
         needed = size_needed(smallest_gain - test.allowance[1], tested_variances(gain, study), study)
@@ -116,10 +116,6 @@ def _is_dense(task: TaskStatistics) -> bool:
     """Say whether most annotators' agreement can be worked out pair by pair, as it was published."""
     people = task.answers["who"].nunique()
     return task.couples.couples >= np.clip(people * (people - 1) / 4, 1, 400)
-
-
-def _not_tested(reason: str) -> Verdict:
-    return Verdict(Outcome.NOT_TESTED, f"{reason}.")
 
 
 def _gains(

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.report.evidence import FEWEST_IMAGES, are_people
-from analysis.stats.annotator_effects import AnnotatorEffects, Residuals, annotator_effects
+from analysis.stats.annotator_effects import AnnotatorEffects, annotator_effects
 from analysis.stats.contrasts import Contrasts, Uncertainty, Variance
 from analysis.stats.resampling import Jackknife
+from analysis.stats.scaling import Fit
 from annotation.task_types import COMPARISONS
 
 MOST_SYSTEMS_TESTED = 100
@@ -70,8 +71,9 @@ class Units:
 
     @classmethod
     def of(cls, answers: pd.DataFrame, seed: int) -> "Units":
-        second = answers["image_number_b"].where(answers["task"].isin(COMPARISONS), answers["image_number_a"])
-        images, distinct = pd.factorize(pd.concat([answers["image_number_a"], second]), sort=True)
+        first, second = answers["image_number_a"].to_numpy(), answers["image_number_b"].to_numpy()
+        second = np.where(answers["task"].isin(COMPARISONS), second, first)
+        images, distinct = pd.factorize(np.concatenate([first, second]), sort=True)
         questions, keys = pd.factorize(answers["key"], sort=True)
         if distinct[0] >= 0 and len(distinct) >= FEWEST_IMAGES:
             name, numbers = "images", images.reshape(2, -1)
@@ -83,19 +85,6 @@ class Units:
         if (numbers[0] == numbers[-1]).all():
             numbers = numbers[:1]
         return cls(name, numbers, Jackknife(None, numbers, seed))
-
-
-@dataclass(frozen=True)
-class Fit:
-    #: By side and answer: the system's number. A rating has one side.
-    systems: np.ndarray
-    #: By jackknife row and parameter: the systems' scores, and then any covariate's slope.
-    parameters: np.ndarray
-    residuals: Residuals
-    #: By system. Those in different groups were never compared.
-    group: np.ndarray
-    #: By system, if a prior was needed. The prior sets the gaps between circles.
-    circle: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -165,7 +154,7 @@ def standings(answers: pd.DataFrame, units: Units, fit: Fit) -> Standings:
 def _holds_for(answers: pd.DataFrame) -> HoldsFor:
     if not are_people(answers):
         return HoldsFor.THESE_COLUMNS
-    annotators = answers.loc[~answers["automatic"], "group"].nunique()
+    annotators = len({*answers["group"].unique()} - {-1})
     return HoldsFor.NEW_ANNOTATORS if annotators > 1 else HoldsFor.THIS_ANNOTATOR
 
 
@@ -173,7 +162,9 @@ def _units_judged(answers: pd.DataFrame, units: Units, fit: Fit) -> np.ndarray:
     """Count the units on which people judged each system. For a covariate, count them all."""
     given = ~answers["automatic"].to_numpy()
     numbers = np.broadcast_to(units.numbers, fit.systems.shape)[:, given].ravel()
-    by_system = pd.Series(numbers).groupby(fit.systems[:, given].ravel()).nunique().to_numpy()
+    width = numbers.max() + 1
+    judged = pd.unique(fit.systems[:, given].ravel() * width + numbers)
+    by_system = np.bincount(judged // width)
     covariates = fit.parameters.shape[1] - len(by_system)
     return np.pad(by_system, (0, covariates), constant_values=len(np.unique(numbers)))
 

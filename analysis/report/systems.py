@@ -9,12 +9,12 @@ from scipy import sparse
 
 from analysis.report.evidence import FEWEST_IMAGES, Evidence
 from analysis.report.plain import IfAny, Inline, NotGiven
-from analysis.report.standings import MOST_SYSTEMS_TESTED, Cause, Fit, HoldsFor, Standings, Units, standings
+from analysis.report.standings import MOST_SYSTEMS_TESTED, Cause, HoldsFor, Standings, Units, standings
 from analysis.report.ties import between_systems, linked_by_people
 from analysis.stats.annotator_effects import Residuals
 from analysis.stats.estimates import LEVEL, Estimate, ratio
 from analysis.stats.judgments import summing
-from analysis.stats.scaling import PRIOR_SD, Confounded, bradley_terry, holm
+from analysis.stats.scaling import PRIOR_SD, Confounded, Fit, bradley_terry, holm
 from annotation.vocabulary import A_WINS, B_WINS, RATING, TIE
 
 MOST_SYSTEMS = 1000
@@ -85,7 +85,8 @@ def leaderboards(evidence: Evidence) -> dict[str, Board | NotGiven]:
 
 
 def ratings_of_systems(answers: pd.DataFrame) -> pd.DataFrame:
-    return answers[(answers["task"] == RATING) & (answers["system_a"] != "")]
+    task, system = answers["task"].to_numpy(), answers["system_a"].to_numpy()
+    return answers[(task == RATING) & (system != "")]
 
 
 def _names(answers: pd.DataFrame) -> set[str]:
@@ -102,27 +103,22 @@ def _comparison_board(
     numbers, names = pd.factorize(pd.concat([answers["system_a"], answers["system_b"]]), sort=True)
     systems, outcome = numbers.reshape(2, -1), answers["value"].to_numpy()
     units, by_people = Units.of(answers, evidence.seed), ~answers["automatic"].to_numpy()
-    strengths = bradley_terry(systems[0], systems[1], outcome, units.jackknife, covariate, by_people)
-    parameters = strengths.scores
-    if strengths.slope is not None:
-        parameters = np.column_stack([parameters, strengths.slope])
-    circle = strengths.circle if strengths.used_prior else None
-    fit = Fit(systems, parameters, strengths.residuals, strengths.group, circle)
+    fit = bradley_terry(systems, outcome, units.jackknife, covariate, by_people)
     found = standings(answers, units, fit)
     board = _board(list(names), fit, found, units.name, "Bradley–Terry")
-    board.prior_sd = PRIOR_SD if strengths.used_prior else 0
+    board.prior_sd = 0 if fit.circle is None else PRIOR_SD
     if fit.group.max():
         board.notes.append(
             f"The systems fall into {fit.group.max() + 1} groups that were never compared with each other. "
             "Scores from different groups are not comparable."
         )
-    if strengths.used_prior:
+    if board.prior_sd:
         board.notes.append(
             "Some systems never lost to the rest, or never won, so maximum likelihood has no finite solution. "
             f"A weak Gaussian prior (sd {PRIOR_SD:g}) keeps the scores finite. The size of such a gap then "
             "reflects the prior, so it has no interval or test."
         )
-    elif strengths.slope is not None:
+    elif covariate is not None:
         slope, n = found.scores[-1], len(answers)
         board.log_odds_per_doubling = Estimate(slope.value, n, "answers", slope.ci95, slope.cause or "")
     counts = Counter(zip(answers["system_a"], answers["system_b"], outcome.tolist(), strict=True))

@@ -14,7 +14,7 @@ NOT_REACHED = "automatic ties beyond what people have been asked"
 
 def between_systems(answers: pd.DataFrame) -> pd.DataFrame:
     """Select the comparisons of two different systems."""
-    first, second = answers["system_a"], answers["system_b"]
+    first, second = answers["system_a"].to_numpy(), answers["system_b"].to_numpy()
     return answers[(first != "") & (second != "") & (first != second)]
 
 

@@ -98,7 +98,8 @@ def time_hypothesis(evidence: Evidence, task: str, smallest_seconds: float) -> T
     else:
         test = two_group_test(rating.drop(saved.index).to_numpy(), comparing.drop(saved.index).to_numpy())
         timed = timed[~timed["who"].isin(saved.index)]
-    ratings, comparisons = (timed[timed["task"] == each] for each in (RATING, task))
+    rated = timed["task"].to_numpy() == RATING
+    ratings, comparisons = timed[rated], timed[~rated]
     only_means = not _per_answer(ratings) and not _per_answer(comparisons)
     typical: TypicalTimes | str = test.reason or ONLY_MEANS
     on_new_questions = Estimate.undefined(test.reason or ONLY_MEANS)
@@ -113,7 +114,7 @@ def time_hypothesis(evidence: Evidence, task: str, smallest_seconds: float) -> T
     elif rests_on_means:
         verdict, needed = _from_means(test, study, smallest_seconds, groups=1 if paired else 2)
     else:
-        verdict, needed = Verdict(Outcome.NOT_TESTED, f"{test.reason or typical}."), None
+        verdict, needed = Verdict.not_tested(test.reason or typical), None
     checks = _order_checks(evidence, timed, task, saved if paired else saved[:0])
     if test.mean is not None and (unused := people - test.annotators):
         did = "only one task" if paired else "both tasks"
@@ -140,7 +141,8 @@ def _means(answers: pd.DataFrame, task: str) -> pd.Series:
 
 def _per_answer(timed: pd.DataFrame) -> bool:
     """Say whether any annotator has two different times in one task's answers."""
-    return len({*zip(timed["who"], timed["seconds"], strict=True)}) > timed["who"].nunique()
+    by_annotator = timed["seconds"].groupby(timed["who"].to_numpy())
+    return bool((by_annotator.max() > by_annotator.min()).any())
 
 
 def _typical_times(

@@ -25,6 +25,10 @@ class Verdict:
     #: The sentences that follow the outcome and a colon.
     grounds: str
 
+    @classmethod
+    def not_tested(cls, reason: str) -> "Verdict":
+        return cls(Outcome.NOT_TESTED, f"{reason}.")
+
     def __str__(self) -> str:
         return f"{self.outcome}: {self.grounds}"
 

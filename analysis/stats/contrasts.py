@@ -88,6 +88,7 @@ class Uncertainty:
 
         wider = np.flatnonzero(least < 1 - 1e-9)
         wider = wider[excess(np.log(least[wider]), wider) > 0]
-        ends = (np.log(least[wider]), np.zeros(len(wider)))
-        least[wider] = np.exp(find_root(excess, ends, args=(wider,), tolerances={"xatol": 1e-11}).x)
+        if len(wider):
+            ends = (np.log(least[wider]), np.zeros(len(wider)))
+            least[wider] = np.exp(find_root(excess, ends, args=(wider,), tolerances={"xatol": 1e-11}).x)
         return least

@@ -35,4 +35,4 @@ class Judgments:
 def summing(groups: np.ndarray, count: int | None = None) -> sparse.csr_array:
     """Make a matrix that adds up rows by their group."""
     shape = (int(groups.max(initial=-1)) + 1 if count is None else count, len(groups))
-    return sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))), shape=shape)
+    return sparse.csc_array((np.ones(len(groups)), groups, np.arange(len(groups) + 1)), shape=shape).tocsr()

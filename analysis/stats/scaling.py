@@ -17,18 +17,16 @@ _STEPS_PER_ROW = 4
 
 
 @dataclass(frozen=True)
-class Strengths:
-    #: Natural logs, by jackknife row and system. Each group of systems is centred on its own.
-    scores: np.ndarray
-    #: By jackknife row: the log odds that one unit of the covariate adds.
-    slope: np.ndarray | None
-    #: Systems in different groups were never compared, even through others.
-    group: np.ndarray
-    #: The gap between systems in different circles has no finite estimate, and is set by the prior.
-    circle: np.ndarray
-    used_prior: bool
-    #: Its parameters are the systems, and then the covariate.
+class Fit:
+    #: By side and answer: the system's number. A rating has one side.
+    systems: np.ndarray
+    #: By jackknife row and parameter: the systems' scores, and then any covariate's slope.
+    parameters: np.ndarray
     residuals: Residuals
+    #: By system. Those in different groups were never compared, even through others.
+    group: np.ndarray
+    #: By system, if a prior was needed. The gap between circles has no finite estimate, and the prior sets it.
+    circle: np.ndarray | None = None
 
 
 class Confounded(Exception):
@@ -36,19 +34,18 @@ class Confounded(Exception):
 
 
 def bradley_terry(
-    first: np.ndarray,
-    second: np.ndarray,
+    systems: np.ndarray,
     outcome: np.ndarray,
     jackknife: Jackknife,
-    covariate: np.ndarray | None = None,
-    by_people: np.ndarray | None = None,
-) -> Strengths:
-    """Fit the strengths of systems that are numbered from 0.
+    covariate: np.ndarray | None,
+    by_people: np.ndarray,
+) -> Fit:
+    """Fit the strengths of systems that are numbered from 0, as natural logs, each group centred on its own.
 
-    `outcome` is 1, 0 or -1 as the first wins, ties or loses. The answers `by_people`, by default all, must
-    suffice to tell the covariate from the systems.
+    `outcome` is 1, 0 or -1 as the first side wins, ties or loses. The answers `by_people` must suffice to tell
+    the covariate from the systems. Its slope is the log odds that one unit of it adds.
     """
-    count = int(max(first.max(), second.max())) + 1
+    (first, second), count = systems, int(systems.max()) + 1
     winner = np.concatenate([first[outcome >= 0], second[outcome <= 0]])
     loser = np.concatenate([second[outcome >= 0], first[outcome <= 0]])
     beats = sparse.coo_array((np.ones(len(winner)), (winner, loser)), shape=(count, count))
@@ -65,8 +62,7 @@ def bradley_terry(
     if covariate is not None:
         design = sparse.hstack([design, levels[level[example]][:, None]])
     model = _Logistic(sparse.csr_array(design), np.pad(group[:, None] == group, (0, design.shape[1] - count)))
-    asked = np.unique(term if by_people is None else term[by_people])
-    if covariate is not None and not model.identified_by(asked):
+    if covariate is not None and not model.identified_by(np.unique(term[by_people])):
         raise Confounded
     by_term, won = summing(term), (outcome + 1) / 2
     best = model.maximise(by_term @ won, by_term.sum(1), used_prior)
@@ -84,11 +80,9 @@ def bradley_terry(
             values += inverse @ model.slope(values, wins, games)
         return values
 
-    rows = jackknife.each_row(refit)
-    slope = None if covariate is None else rows[:, count]
     chance = expit(model.design @ best)[term]
     residuals = Residuals(model.design[term], won - chance, chance * (1 - chance) + 1e-12, model.penalty)
-    return Strengths(rows[:, :count], slope, group, circle, bool(used_prior), residuals)
+    return Fit(systems, jackknife.each_row(refit), residuals, group, circle if used_prior else None)
 
 
 class _Logistic:

@@ -2,8 +2,13 @@ import json
 
 import numpy as np
 
+from analysis.report.agreement import task_statistics
 from analysis.report.assembly import Options, build_report
+from analysis.report.evidence import gather
 from analysis.report.formats.json import write_json
+from analysis.report.plain import plain
+from analysis.report.reliability import reliability_hypothesis
+from analysis.report.time import time_hypothesis
 from annotation.files.answers import AnswerRow
 from benchmarks import crowds
 
@@ -14,6 +19,18 @@ def report(rows, **options):
 
 def figures(rows, **options):
     return json.loads(write_json(report(rows, **options)))
+
+
+def time_figures(rows):
+    """Hypothesis 1 on same-image comparisons, without the rest of the report."""
+    return plain(time_hypothesis(gather(rows), "same_image", Options.smallest_seconds))
+
+
+def reliability_figures(rows):
+    """Hypothesis 2, likewise."""
+    evidence = gather(rows)
+    tasks = (task_statistics(evidence, task) for task in ("rating", "same_image"))
+    return plain(reliability_hypothesis(*tasks, Options.smallest_kappa))
 
 
 def ratings(*columns, **details):

@@ -19,7 +19,7 @@ from analysis.report.evidence import gather
 from analysis.stats.pooled import pooled_agreement
 from analysis.stats.power import annotators_for_t_test
 from analysis.stats.resampling import Jackknife
-from tests.analysis.reports import figures, ratings, simulated
+from tests.analysis.reports import figures, ratings, simulated, time_figures
 
 SIZES = {"dense": (5, 30, 5), "gappy": (6, 40, 4)}
 
@@ -145,7 +145,7 @@ def test_the_crossed_model_is_close_to_reml():
     frame = pd.DataFrame(rows).assign(one=1)
     effects = {"who": "0 + C(annotator)", "what": "0 + C(item_a)"}
     fit = smf.mixedlm("np.log(seconds) ~ task", frame, groups="one", vc_formula=effects).fit()
-    ours = figures(rows)["time_hypothesis"]["same_image"]["crossed_model"]
+    ours = time_figures(rows)["crossed_model"]
     assert np.log(ours["time_ratio"]["value"]) == pytest.approx(fit.fe_params.iloc[1], abs=0.005)
     assert ours["sd_of_log_time"]["residual"] == pytest.approx(fit.scale**0.5, abs=0.02)
 

@@ -9,7 +9,7 @@ from scipy import stats
 
 from annotation.files.answers import AnswerRow
 from jobs.errors import UserError
-from tests.analysis.reports import duels, figures, ratings, simulated
+from tests.analysis.reports import duels, figures, ratings, reliability_figures, simulated, time_figures
 
 
 def slowed(rows, factor):
@@ -32,7 +32,7 @@ def in_sequence(rows, comparisons_first):
 
 @pytest.mark.parametrize(("factor", "verdict"), [(2, "Shown"), (0.5, "Contradicted"), (1, "Not shown")])
 def test_a_saving_in_time(factor, verdict):
-    test = figures(slowed(simulated(10, 30, 10), factor))["time_hypothesis"]["same_image"]
+    test = time_figures(slowed(simulated(10, 30, 10), factor))
     assert (test["verdict"].partition(":")[0], test["supported"]) == (verdict, verdict == "Shown")
     low, high = test["crossed_model"]["time_ratio"]["ci95"]
     assert low < 1 / factor < high
@@ -42,7 +42,7 @@ def test_practice_is_told_from_a_real_saving():
     def practised(first):
         run = in_sequence(simulated(16, 30, 16), first)
         rows = [row._replace(seconds=row.seconds * (at + 1) ** -0.4) for at, row in run]
-        return figures(rows)["time_hypothesis"]["same_image"]
+        return time_figures(rows)
 
     assert "same order" in practised(())["verdict"]
     test = practised([f"p{n}" for n in range(8)])
@@ -54,20 +54,20 @@ def test_practice_is_told_from_a_real_saving():
 def test_separate_groups_get_welchs_test():
     rows = [row for row in simulated(10, 12, 10) if bool(row.item_b) == (row.annotator < "p5")]
     means = [np.mean([row.seconds for row in rows if row.annotator == f"p{n}"]) for n in range(10)]
-    test = figures(rows)["time_hypothesis"]["same_image"]
+    test = time_figures(rows)
     assert test["design"] == "separate groups"
     assert test["p_two_sided"] == pytest.approx(stats.ttest_ind(means[5:], means[:5], equal_var=False).pvalue)
 
 
 @pytest.mark.parametrize(("size", "method"), [((10, 150, 10), "averaged"), ((40, 900, 3), "pooled")])
 def test_sharper_comparisons_are_shown_to_be_more_reliable(size, method):
-    test = figures(simulated(*size, care=30))["reliability_hypothesis"]["same_image"]
+    test = reliability_figures(simulated(*size, care=30))
     assert (test["supported"], test["method"].split()[0]) == (True, method)
 
 
 def test_easy_comparisons_do_not_pass_for_reliable_ones():
     rows = [row for row in simulated(10, 150, 10) if not row.item_b or abs(row.truth_a - row.truth_b) > 1.8]
-    test = figures(rows)["reliability_hypothesis"]["same_image"]
+    test = reliability_figures(rows)
     assert test["ties_dropped"]["p_two_sided"] < 0.05
     assert not test["supported"]
     assert test["like_for_like"]["basis"] == "pairs with the same gaps in truth"
@@ -177,7 +177,7 @@ def test_two_people_in_both_groups_do_not_shrink_the_study_to_two():
         for row in simulated(20, 12, 20)
         if row.annotator < "p10" or bool(row.item_b) == (row.annotator < "p2")
     ]
-    test = figures(rows)["time_hypothesis"]["same_image"]
+    test = time_figures(rows)
     assert (test["design"], test["annotators"]) == ("separate groups", 18)
     assert "leaves out 2 annotators" in test["verdict"]
 

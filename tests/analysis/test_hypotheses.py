@@ -13,7 +13,7 @@ from analysis.stats import tie_free
 from benchmarks import hypotheses
 from benchmarks.hypotheses import PRESET
 from benchmarks.two_tasks import World, crossed, rotation, separate_groups
-from tests.analysis.reports import figures
+from tests.analysis.reports import figures, reliability_figures
 from tests.factories import command
 
 IMAGES_DIFFER = World(image_sd=1.0, caption_sd=0.4)
@@ -97,7 +97,7 @@ def test_captions_of_one_image_are_not_held_to_ratings_of_different_images(truth
 def test_tasks_on_unrelated_items_are_not_tested():
     rows = World().answers(crossed(8, 30), np.random.default_rng(0))
     rows = [row if row.item_b else row._replace(item_a=f"other {row.item_a}") for row in rows]
-    test = figures(rows)["reliability_hypothesis"]["same_image"]
+    test = reliability_figures(rows)
     assert test["verdict"].startswith("Not tested: the two tasks have different items")
     assert test["ties_dropped"]["kappa_gain"]["value"] is not None
 
@@ -117,9 +117,7 @@ def test_two_people_a_task_are_not_tested():
 def test_one_rating_off_the_scales_points_moves_the_gain_little():
     rows = World(cuts=(0,)).answers(PRESET, np.random.default_rng(0))
     gains = [
-        figures([rows[0]._replace(answer=first), *rows[1:]])["reliability_hypothesis"]["same_image"][
-            "like_for_like"
-        ]
+        reliability_figures([rows[0]._replace(answer=first), *rows[1:]])["like_for_like"]
         for first in (1.0, 1.1)
     ]
     assert gains[0]["kappa_gain"]["value"] == pytest.approx(gains[1]["kappa_gain"]["value"], abs=0.02)

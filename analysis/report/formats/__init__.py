@@ -12,7 +12,7 @@ from analysis.report.formats.markdown import write_markdown
 def write_html(report: Report) -> bytes:
     from analysis.report.formats import html  # the one format that needs Django
 
-    return html.write_html(report)
+    return html.standalone(report.title, html.report_body(report))
 
 
 def write_xlsx(report: Report) -> bytes:

@@ -13,7 +13,8 @@ def report_body(report: Report) -> SafeString:
     return render_to_string("analysis/body.html", {"sections": sections(report)})
 
 
-def write_html(report: Report) -> bytes:
+def standalone(title: str, body: SafeString) -> bytes:
+    """Wrap the body in a page that needs no other file."""
     style = Path(str(finders.find("captionjury/style.css"))).read_text(encoding="utf-8")
-    context = {"title": report.title, "body": report_body(report), "style": mark_safe(style)}
+    context = {"title": title, "body": body, "style": mark_safe(style)}
     return render_to_string("analysis/standalone.html", context).encode()
