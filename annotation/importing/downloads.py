@@ -1,13 +1,17 @@
 """Fetch an image by its address, when the user asks for that, and only from the public internet."""
 
 import contextlib
-import http.client
 import ipaddress
 import socket
-import ssl
 import threading
 import time
-from urllib.parse import quote, urljoin, urlsplit
+from functools import partial
+from http.client import HTTPException
+from urllib.parse import urljoin
+
+from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.exceptions import ConnectTimeoutError, HTTPError
+from urllib3.util import Url, parse_url
 
 from annotation.images import storage
 from annotation.images.decoding import BadImage
@@ -28,14 +32,15 @@ def is_public(text: str) -> bool:
 
 
 def download(url: str) -> bytes:
-    """Raises `BadImage`."""
+    """Fetch the image, following redirects one checked step at a time. Raises `BadImage`."""
     deadline = time.monotonic() + SECONDS
     for _ in range(REDIRECTS + 1):
         try:
-            content, url = _get(url, deadline)
-        except (OSError, ValueError, http.client.HTTPException) as error:
+            content, url = _get(parse_url(url), deadline)
+        except (OSError, ValueError, HTTPException, HTTPError) as error:
             if time.monotonic() < deadline:
-                raise BadImage(f"cannot be downloaded ({getattr(error, 'strerror', '') or error})") from None
+                cause = error.__cause__ or error
+                raise BadImage(f"cannot be downloaded ({getattr(cause, 'strerror', '') or cause})") from None
         if time.monotonic() >= deadline:
             raise BadImage(f"takes more than {SECONDS} seconds to download")
         if not url:
@@ -43,61 +48,57 @@ def download(url: str) -> bytes:
     raise BadImage(f"redirects more than {REDIRECTS} times")
 
 
-def _connect(host: str, port: int, deadline: float) -> socket.socket:
+def _connect(url: Url, deadline: float) -> HTTPConnection:
+    """Connect to an address that was checked, and never to the name, which might resolve differently next time."""
+    if url.scheme not in ("http", "https") or not url.host:
+        raise BadImage("leads to an address that is not http or https")
+    host = url.host.strip("[]")
+    secure = url.scheme == "https"
+    port = url.port or (443 if secure else 80)
     found = [str(each[4][0]) for each in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
     if not all(map(is_public, found)):
         raise BadImage(f"leads to {host}, a private address, which the server never downloads from")
-    # By the number that was checked: a second look-up of the name might give another.
-    for address in found[:-1]:
-        with contextlib.suppress(OSError):
-            return socket.create_connection((address, port), min(CONNECT_SECONDS, _left(deadline)))
-    return socket.create_connection((found[-1], port), min(CONNECT_SECONDS, _left(deadline)))
+    client = partial(HTTPSConnection, server_hostname=host) if secure else HTTPConnection
+    for address in found:
+        connection = client(address, port, timeout=min(CONNECT_SECONDS, _seconds_left(deadline)))
+        try:
+            connection.connect()
+            break
+        except ConnectTimeoutError:  # a refusal is one too
+            if address == found[-1]:
+                raise
+    connection.timeout = SECONDS
+    return connection
 
 
-def _left(deadline: float) -> float:
+def _seconds_left(deadline: float) -> float:
     return max(deadline - time.monotonic(), 0.001)
 
 
-def _get(url: str, deadline: float) -> tuple[bytes, str]:
-    """The content, or else the address that it has moved to."""
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise BadImage("leads to an address that is not http or https")
-    host, secure = parts.hostname, parts.scheme == "https"
-    client = http.client.HTTPSConnection if secure else http.client.HTTPConnection
-    port = parts.port or client.default_port
-    with (
-        _connect(host, port, deadline) as line,
-        line.dup() as spare,
-        contextlib.closing(client(host, port)) as connection,
-    ):
+def _get(url: Url, deadline: float) -> tuple[bytes, str]:
+    """Return the content, or else the address that it has moved to."""
+    with contextlib.closing(_connect(url, deadline)) as connection:
         # A socket's timeout starts again with every byte, so a trickle would outlast it.
-        alarm = threading.Timer(_left(deadline), _hang_up, [spare])
+        alarm = threading.Timer(_seconds_left(deadline), _shut_down, [connection.sock])
         alarm.start()
         try:
-            line.settimeout(SECONDS)
-            connection.sock = (
-                ssl.create_default_context().wrap_socket(line, server_hostname=host) if secure else line
-            )
-            target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-            connection.request(
-                "GET", quote(target, "%/:=&?~+!$,;'@()*[]"), headers={"User-Agent": "captionjury"}
-            )
+            headers = {"Host": str(url.netloc), "User-Agent": "captionjury"}
+            connection.request("GET", url.request_uri, headers=headers, preload_content=False)
             with connection.getresponse() as response:
-                if response.status in (301, 302, 303, 307, 308) and (moved := response.getheader("Location")):
-                    return b"", urljoin(url, moved)
+                if moved := response.get_redirect_location():
+                    return b"", urljoin(url.url, moved)
                 if response.status != 200:
                     raise BadImage(f"cannot be downloaded (status {response.status})")
-                storage.check_size(response.length or 0)
-                content = response.read(storage.MAX_BYTES + 1)
+                storage.check_size(response.length_remaining or 0)
+                content = response.read(storage.MAX_BYTES + 1, decode_content=False)
                 storage.check_size(len(content))
-                if response.length:
+                if response.length_remaining:
                     raise BadImage("was cut short while downloading")
                 return content, ""
         finally:
             alarm.cancel()
 
 
-def _hang_up(line: socket.socket) -> None:
+def _shut_down(connected: socket.socket) -> None:
     with contextlib.suppress(OSError):
-        line.shutdown(socket.SHUT_RDWR)
+        connected.shutdown(socket.SHUT_RDWR)
