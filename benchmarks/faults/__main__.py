@@ -28,7 +28,7 @@ CYCLE = (
 
 
 def describe(setup: str, outcome: Outcome) -> None:
-    ledger = outcome.ledger
+    saved = outcome.acknowledgements
     print(f"\n## {setup}: {len(outcome.faults)} faults, load average {os.getloadavg()[1]:.1f}\n")
     print("| Fault | Times | Seconds until all answer: median | Worst | Seen |\n|---|---|---|---|---|")
     for name in FAULTS:
@@ -40,8 +40,8 @@ def describe(setup: str, outcome: Outcome) -> None:
             )
     if outcome.mount_refusal:
         print(f"\nThe disk was NOT filled, since no tmpfs could be mounted: {outcome.mount_refusal}")
-    print(f"\nAcknowledged answers: {len(ledger.answers):,}, of which {ledger.counts[PAGE]:,} from the page")
-    print(f"Scripts' calls that had to be repeated: {dict(ledger.unanswered)}")
+    print(f"\nAcknowledged answers: {len(saved.answers):,}, of which {saved.counts[PAGE]:,} from the page")
+    print(f"Scripts' calls that had to be repeated: {dict(saved.unanswered)}")
     print(f"Processes that ended by themselves, and were started again: {dict(outcome.exits)}")
     for (kind, state, reason, again), count in sorted(outcome.jobs.items()):
         print(f"{count:4} {kind} jobs {state}{' after another attempt' * again}. {reason}".rstrip())

@@ -5,8 +5,8 @@ import threading
 import time
 from typing import Any
 
+from benchmarks.faults.acknowledgements import Acknowledgements
 from benchmarks.faults.calls import Unanswered, post
-from benchmarks.faults.ledger import Ledger
 from benchmarks.faults.researcher import quality
 
 THINK_SECONDS, RESEND_SHARE, REVISE_SHARE = (0.1, 0.5), 0.1, 0.05
@@ -19,9 +19,9 @@ class Abandoned(Exception):
 class Annotator(threading.Thread):
     """Once told to stop, it gives no new answer, and ends when all that it gave are acknowledged."""
 
-    def __init__(self, name: str, port: int, invite: str, ledger: Ledger) -> None:
+    def __init__(self, name: str, port: int, invite: str, acknowledgements: Acknowledgements) -> None:
         super().__init__(name=name, daemon=True)
-        self.port, self.invite, self.ledger = port, invite, ledger
+        self.port, self.invite, self.acknowledgements = port, invite, acknowledgements
         self.stopping, self.abandoned = threading.Event(), threading.Event()
 
     def run(self) -> None:
@@ -30,7 +30,7 @@ class Annotator(threading.Thread):
         except Abandoned:
             pass
         except Exception as error:
-            self.ledger.problems.append(f"{self.name} gave up: {error!r}")
+            self.acknowledgements.problems.append(f"{self.name} gave up: {error!r}")
 
     def annotate(self) -> None:
         raise NotImplementedError
@@ -44,7 +44,7 @@ class Script(Annotator):
         asked: list[dict[str, Any]] = []
         while True:
             reply = self._insist("next", {"answers": outbox}, token)
-            self.ledger.note(self.name, outbox, reply)
+            self.acknowledgements.note(self.name, outbox, reply)
             if missed := {each["ticket"] for each in outbox} - {*reply["saved"]}:
                 raise RuntimeError(f"a reply did not list {missed} as saved")
             if self.stopping.wait(rng.uniform(*THINK_SECONDS)):
@@ -60,7 +60,7 @@ class Script(Annotator):
             try:
                 return post(self.port, path, body, token)
             except Unanswered as status:
-                self.ledger.note_failure(str(status))
+                self.acknowledgements.note_failure(str(status))
                 time.sleep(0.3)
         raise Abandoned
 

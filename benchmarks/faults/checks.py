@@ -7,8 +7,8 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from benchmarks.faults.acknowledgements import Given
 from benchmarks.faults.faults import Scene
-from benchmarks.faults.ledger import Given
 from benchmarks.faults.researcher import IMPORT_ROWS, LIVE
 
 _STORED = f"""SELECT t.code, a.revision, x.caption, y.caption, a.a_was_left, a.value, a.seconds
@@ -30,7 +30,7 @@ _MISCOUNTED = {
 
 
 def answers(scene: Scene) -> Iterator[str]:
-    acknowledged, copies = scene.ledger.answers, Counter[tuple[str, int]]()
+    acknowledged, copies = scene.acknowledgements.answers, Counter[tuple[str, int]]()
     for ticket, revision, a, b, a_was_left, value, seconds in scene.stage.rows(_STORED):
         copies[key := (ticket, revision)] += 1
         stored = Given((a,), value, None if revision else round(1000 * seconds))
@@ -47,7 +47,7 @@ def answers(scene: Scene) -> Iterator[str]:
 
 def export(scene: Scene) -> Iterator[str]:
     rows = _table(scene.researcher.get(f"studies/{LIVE}/exports/answers.csv"))
-    if len(rows) != (tickets := len({ticket for ticket, _ in scene.ledger.answers})):
+    if len(rows) != (tickets := len({ticket for ticket, _ in scene.acknowledgements.answers})):
         yield f"the export has {len(rows)} answers for {tickets} answered tickets"
 
 

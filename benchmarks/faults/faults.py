@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from benchmarks.faults import family
+from benchmarks.faults.acknowledgements import Acknowledgements
 from benchmarks.faults.calls import Unanswered
-from benchmarks.faults.ledger import Ledger
 from benchmarks.faults.researcher import Researcher
 from benchmarks.faults.stage import LAPTOP, QUEUES, Stage
 from benchmarks.processes import until
@@ -22,7 +22,7 @@ QUEUE_OF = {"round": "select", "train": "train", "import": "general", "report": 
 class Scene:
     stage: Stage
     researcher: Researcher
-    ledger: Ledger
+    acknowledgements: Acknowledgements
     rng: random.Random
 
     def ask_for(self, kind: str) -> None:
@@ -93,7 +93,7 @@ def kill_during(kind: str, scene: Scene) -> str:
 
 def kill_redis(scene: Scene) -> str:
     """Everyone must get answers saved, and a job must be accepted, while it is down."""
-    redis, counts = scene.stage.processes["redis"], scene.ledger.counts
+    redis, counts = scene.stage.processes["redis"], scene.acknowledgements.counts
     redis.kill()
     before = counts.copy()
     scene.researcher.ask_for("train")
@@ -116,7 +116,7 @@ def kill_postgres(scene: Scene) -> str:
 
 def fill_disk(scene: Scene) -> str:
     """Databases write into space that they already hold, so it stays full until an answer is refused."""
-    disk, failures = scene.stage.disk, scene.ledger.unanswered
+    disk, failures = scene.stage.disk, scene.acknowledgements.unanswered
     for kind in ("train", "import"):
         scene.ask_for(kind)
     before, deadline = failures.total(), time.monotonic() + FULL_SECONDS

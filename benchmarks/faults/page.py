@@ -35,7 +35,9 @@ class QuestionPage(Annotator):
         with sync_playwright() as playwright:
             page = playwright.chromium.launch(executable_path=chromium()).new_page()
             page.on("load", self._count_load)
-            page.on("pageerror", lambda error: self.ledger.problems.append(f"the page raised {error}"))
+            page.on(
+                "pageerror", lambda error: self.acknowledgements.problems.append(f"the page raised {error}")
+            )
             page.add_init_script(_LISTEN)
             page.goto(f"http://127.0.0.1:{self.port}/join/{self.invite}?simulated", timeout=90_000)
             page.check("#consent")
@@ -46,16 +48,16 @@ class QuestionPage(Annotator):
 
     def _answer(self, page: Page) -> None:
         rng = random.Random(self.name)
-        while not self.stopping.is_set() or self.ledger.counts[self.name] < self.presses:
+        while not self.stopping.is_set() or self.acknowledgements.counts[self.name] < self.presses:
             if self.abandoned.is_set():
-                saved, shown = self.ledger.counts[self.name], page.inner_text("#work")
+                saved, shown = self.acknowledgements.counts[self.name], page.inner_text("#work")
                 raise TimeoutError(f"{saved} of its {self.presses} answers are saved, and it shows {shown!r}")
             if not self.stopping.is_set() and page.locator(_READY).count():
                 page.keyboard.press(rng.choice("12"))
                 self.presses += 1
             time.sleep(0.4)
             for sent, reply in page.evaluate("exchanges.splice(0)"):
-                self.ledger.note(self.name, sent, reply)
+                self.acknowledgements.note(self.name, sent, reply)
 
     def _count_load(self, _: Page) -> None:
         self.loads += 1

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchmarks.faults import checks, sabotage
+from benchmarks.faults.acknowledgements import Acknowledgements
 from benchmarks.faults.annotators import Annotator, Script
 from benchmarks.faults.disk import small_disk
 from benchmarks.faults.faults import FAULTS, Scene
-from benchmarks.faults.ledger import Ledger
 from benchmarks.faults.page import QuestionPage
 from benchmarks.faults.researcher import Researcher
 from benchmarks.faults.stage import Stage
@@ -30,7 +30,7 @@ class Inflicted:
 
 @dataclass
 class Outcome:
-    ledger: Ledger = field(default_factory=Ledger)
+    acknowledgements: Acknowledgements = field(default_factory=Acknowledgements)
     faults: list[Inflicted] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
     #: As (kind, state, the reason for a failure, whether it was run again).
@@ -46,9 +46,9 @@ def run_trial(
     with small_disk(folder / "disk") as disk, Site(folder) as site:
         stage = Stage(setup, site, disk)
         outcome = Outcome(exits=stage.exits, mount_refusal=disk.refusal)
-        scene = Scene(stage, Researcher(stage), outcome.ledger, random.Random(seed))
+        scene = Scene(stage, Researcher(stage), outcome.acknowledgements, random.Random(seed))
         stage.start()
-        joining = (stage.port, scene.researcher.invite, scene.ledger)
+        joining = (stage.port, scene.researcher.invite, scene.acknowledgements)
         crowd = [QuestionPage(PAGE, *joining), *(Script(f"script {at}", *joining) for at in range(SCRIPTS))]
         try:
             for each in crowd:
@@ -75,12 +75,16 @@ def run_trial(
                 each.abandoned.set()
             for each in crowd:
                 each.join(30)
-        outcome.findings += scene.ledger.problems
+        outcome.findings += scene.acknowledgements.problems
     return outcome
 
 
 def _carry_on(scene: Scene, crowd: Sequence[Annotator]) -> float:
-    counts, before, began = scene.ledger.counts, scene.ledger.counts.copy(), time.monotonic()
+    counts, before, began = (
+        scene.acknowledgements.counts,
+        scene.acknowledgements.counts.copy(),
+        time.monotonic(),
+    )
 
     def fewest_new() -> int:
         return min(counts[each.name] - before[each.name] for each in crowd)

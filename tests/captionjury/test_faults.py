@@ -30,6 +30,6 @@ def test_no_acknowledged_answer_is_lost_to_a_fault():
         outcome = run_trial(SERVER, SHORT, Path(scratch))
     assert outcome.findings == []
     assert [fault.name for fault in outcome.faults] == SHORT
-    assert outcome.ledger.counts[PAGE] >= 5 * len(outcome.faults)
-    assert outcome.ledger.unanswered["no reply"] > 0
-    assert outcome.ledger.unanswered["503"] > 0
+    assert outcome.acknowledgements.counts[PAGE] >= 5 * len(outcome.faults)
+    assert outcome.acknowledgements.unanswered["no reply"] > 0
+    assert outcome.acknowledgements.unanswered["503"] > 0

@@ -14,7 +14,7 @@ class Given(NamedTuple):
     ms: int | None
 
 
-class Ledger:
+class Acknowledgements:
     def __init__(self) -> None:
         self.answers: dict[tuple[str, int], Given] = {}
         #: Acknowledgements by annotator, resends left out.
