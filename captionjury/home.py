@@ -21,7 +21,7 @@ def make_home() -> None:
 
 
 def read_note(name: str) -> str:
-    """One of the folder's one-line files, or "" if it has not been written."""
+    """Read one of the folder's one-line files, or "" if it has not been written."""
     try:
         return (home() / name).read_text(encoding="utf-8").strip()
     except OSError:

@@ -1,4 +1,4 @@
-"""Who may see a job. Pages and the API both reach this rule through `jobs.access`."""
+"""Who may see a job. Pages and the API both reach this rule through `jobs.models.visible_jobs`."""
 
 from django.contrib.auth.models import User
 from django.db.models import Case, Q, QuerySet, When
@@ -21,7 +21,7 @@ def visible_jobs(user: User) -> QuerySet[Job]:
     own = every_job if user.is_superuser else started | _about(owned)
     readable = own | (Q(kind=REPORT.name) & _about(studies_of(user)))
     cancellable = every_job if user.is_staff else own
-    return Job.objects.filter(readable | cancellable).annotate(
+    return Job.objects.filter(readable | cancellable).annotate(  # type: ignore[no-redef]
         may_read=Case(When(readable, then=True), default=False),
         may_cancel=Case(When(cancellable, then=True), default=False),
     )

@@ -40,7 +40,9 @@ def listen(host: str, port: int) -> socket.socket:
 
 def announce(host: str, port: int) -> str:
     """Settle the address that links use, and leave a note of it for commands run later."""
-    name = socket.gethostname() if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
+    name = f"[{host}]" if ":" in host else host
+    if host in EVERY_ADDRESS:
+        name = socket.gethostname()
     settings.ALLOWED_HOSTS.append(name)
     if not settings.URL_IS_SET:
         if host in EVERY_ADDRESS:
@@ -89,7 +91,7 @@ def workers() -> Iterator[None]:
 
 
 def _prepare_broker() -> None:
-    """Three workers starting at once would race to create an SQLite broker's tables."""
+    """Create an SQLite broker's tables, for which three workers starting at once would race."""
     from captionjury.celery import app
 
     if settings.CELERY_BROKER_URL.startswith("sqla+"):
@@ -99,7 +101,7 @@ def _prepare_broker() -> None:
 
 
 def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
-    """Jobs are safe to run twice, so a worker that is busy is not waited for."""
+    """Stop the workers. Jobs are safe to run twice, so one that is busy is not waited for."""
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)
     for process in processes:
@@ -116,7 +118,7 @@ def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
 
 
 def serve_web(listener: socket.socket) -> None:
-    """Returns on Ctrl-C or SIGTERM."""
+    """Serve requests until Ctrl-C or SIGTERM."""
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
     waitress.create_server(

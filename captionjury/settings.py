@@ -26,9 +26,8 @@ _assets = _package if (_package / "templates").is_dir() else _package.parent
 SECRET_KEY = os.environ.get("CAPTIONJURY_SECRET_KEY") or read_note("secret-key") or secrets.token_urlsafe(50)
 DEBUG = os.environ.get("CAPTIONJURY_DEBUG") == "1"
 
-PUBLIC_URL = (os.environ.get("CAPTIONJURY_URL") or read_note("address") or "http://127.0.0.1:8000").rstrip(
-    "/"
-)
+_address = os.environ.get("CAPTIONJURY_URL") or read_note("address") or "http://127.0.0.1:8000"
+PUBLIC_URL = _address.rstrip("/")
 URL_IS_SET = bool(os.environ.get("CAPTIONJURY_URL"))
 _public = urlsplit(PUBLIC_URL)
 if _public.scheme not in ("http", "https") or not _public.hostname:
@@ -217,10 +216,12 @@ SPECTACULAR_SETTINGS = {
         "StudyState": "annotation.models.studies.Study.State",
         "JobState": "jobs.models.Job.State",
     },
-    "POSTPROCESSING_HOOKS": [
-        "drf_spectacular.hooks.postprocess_schema_enums",
-        "captionjury.api.annotators.describe_annotators_calls",
-    ],
+    "PREPROCESSING_HOOKS": ["captionjury.api.annotators.add_calls"],
+    "APPEND_COMPONENTS": {
+        "securitySchemes": {
+            "annotatorToken": {"type": "http", "scheme": "bearer", "description": "From /api/v1/join."}
+        }
+    },
 }
 
 TIME_ZONE = "UTC"

@@ -53,7 +53,7 @@ class Clock:
 
 
 def note_device(device: str) -> None:
-    """What this process computes on, to be told at its next signing in."""
+    """Note what this process computes on, for `sign_in` to store."""
     global _device
     _device = device[:200]
 

@@ -47,15 +47,13 @@ class Command(BaseCommand):
 
 
 def add_options(parser: ArgumentParser, form: type[Form], *, but: str = "") -> None:
-    """A flag for each of a form's fields. The form checks their values."""
+    """Add a flag for each of a form's fields. The form checks their values."""
     for name, field in form.base_fields.items():
         if name != but:
             choices = ", ".join(str(value) for value, _ in getattr(field, "choices", ()))
-            words = (
-                field.help_text,
-                choices and f"One of: {choices}.",
-                field.initial and f"Default: {field.initial}.",
-            )
-            parser.add_argument(
-                f"--{name}", default=field.initial, help=" ".join(map(str, filter(None, words)))
-            )
+            sentences = [str(field.help_text)]
+            if choices:
+                sentences.append(f"One of: {choices}.")
+            if field.initial:
+                sentences.append(f"Default: {field.initial}.")
+            parser.add_argument(f"--{name}", default=field.initial, help=" ".join(sentences).strip())

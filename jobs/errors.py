@@ -3,6 +3,6 @@ class UserError(Exception):
 
 
 def listed(problems: list[str], most: int = 50) -> str:
-    """Several mistakes as one message, so that they can all be mended in one go."""
+    """Join several mistakes into one message, so that they can all be mended in one go."""
     rest = [f"… and {len(problems) - most:,} more."] if len(problems) > most else []
     return "\n".join(problems[:most] + rest)

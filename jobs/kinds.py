@@ -1,8 +1,11 @@
 """The kinds of job. Apps declare theirs at import; the job table stores only the name."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 KINDS: dict[str, "Kind"] = {}
+#: Takes the fraction that is done, and what is being done.
+Progress = Callable[[float, str], None]
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,6 @@ class Kind:
 
 
 def declare(name: str, *, queue: str, handler: str, routine: bool = False) -> Kind:
-    """`handler(run, **arguments)` does the work, is safe to run twice, and returns a closing message."""
+    """Register a kind. `handler(run, **arguments)` does the work, is safe to run twice, and returns a message."""
     KINDS[name] = Kind(name, queue, handler, routine)
     return KINDS[name]

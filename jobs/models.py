@@ -1,9 +1,11 @@
 from datetime import timedelta
 
 from django.conf import settings
+from django.contrib.auth.models import AnonymousUser, User
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 QUEUES = ("select", "train", "general")
 HEARTBEAT_SECONDS = 2
@@ -100,3 +102,8 @@ def live_workers() -> models.QuerySet[Worker]:
 
 def served_queues() -> set[str]:
     return set(live_workers().values_list("queue", flat=True))
+
+
+def visible_jobs(user: User | AnonymousUser) -> models.QuerySet[Job]:
+    """Ask the function that `JOB_ACCESS` names, since who may see a job depends on what it is about."""
+    return import_string(settings.JOB_ACCESS)(user)

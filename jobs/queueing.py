@@ -55,7 +55,7 @@ def enqueue(
 
 
 def enqueue_unless_failed(kind: Kind, title: str, *, subject: str, key: str, **arguments: Any) -> Job:
-    """For work that a page asks for at every refresh. If it has just failed, that job is returned."""
+    """Queue work that a page asks for at every refresh. If it has just failed, return that job."""
     failures = Job.objects.filter(subject=subject, key=key, state=Job.State.FAILED)
     recent = failures.filter(finished_at__gt=timezone.now() - RETRY_FAILED_AFTER).last()
     return recent or enqueue(kind, title, subject=subject, key=key, **arguments)
@@ -71,7 +71,7 @@ def wake(job: Job) -> None:
 
 
 def cancel(job: Job) -> None:
-    """A queued job ends at once; a running one at its next check."""
+    """End a queued job at once, and a running one at its next check."""
     row = Job.objects.filter(pk=job.pk)
     row.filter(state=Job.State.QUEUED).update(
         state=Job.State.CANCELLED, finished_at=timezone.now(), message="Cancelled before it began."
@@ -99,7 +99,7 @@ def recover() -> None:
 
 
 def _is_gone(worker: str) -> bool:
-    """Whether the worker ran on this machine, and its process has ended."""
+    """Say whether the worker ran on this machine, and its process has ended."""
     host, _, pid = worker.rpartition(":")
     if os.name != "posix" or host != socket.gethostname() or not pid.isdigit():
         return False
@@ -112,11 +112,11 @@ def _is_gone(worker: str) -> bool:
 
 def release_jobs_of(worker: str) -> None:
     """Hand back the jobs of a worker that was stopped on purpose, without waiting for their silence."""
-    held = Job.objects.filter(state=Job.State.RUNNING, worker=worker)
-    held.filter(cancel_requested=True).update(
+    running = Job.objects.filter(state=Job.State.RUNNING, worker=worker)
+    running.filter(cancel_requested=True).update(
         state=Job.State.CANCELLED, finished_at=timezone.now(), message="Cancelled."
     )
-    held.update(state=Job.State.QUEUED, woken_at=None, message=QUEUED_AGAIN)
+    running.update(state=Job.State.QUEUED, woken_at=None, message=QUEUED_AGAIN)
 
 
 def forget_routine_jobs() -> None:

@@ -58,7 +58,7 @@ class Run:
         self._warnings.append(warning)
 
     def progress(self, fraction: float, message: str) -> None:
-        """Cheap enough for an inner loop: the heartbeat stores it. Raises `Cancelled` when told to stop."""
+        """Note progress for the heartbeat to store, cheaply enough for an inner loop. May raise `Cancelled`."""
         self._progress = self._progress | {"progress": fraction, "message": message}
         if self._stopped:
             raise Cancelled
@@ -77,7 +77,7 @@ class Run:
         }
 
     def discard_when_over(self, *paths: str) -> None:
-        """Stored inputs must outlive an attempt that is interrupted, since another will follow."""
+        """Delete these inputs when the job ends, but not after an interrupted attempt, since another will follow."""
         self._inputs += filter(None, paths)
 
     def check(self) -> None:
@@ -138,7 +138,7 @@ def run_job(job_id: int, echo: Callable[[str], None] | None = None) -> bool:
 
 
 def _call_handler(run: Run) -> tuple[str, str, str]:
-    """The job's next state, its message, and any traceback."""
+    """Call the handler. Returns the job's next state, its message, and any traceback."""
     try:
         handler = import_string(KINDS[run.job.kind].handler)
         return Job.State.DONE, handler(run, **run.job.arguments), ""

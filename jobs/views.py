@@ -8,8 +8,7 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from jobs.access import visible_jobs
-from jobs.models import QUEUES, Job, served_queues
+from jobs.models import QUEUES, Job, served_queues, visible_jobs
 from jobs.queueing import cancel
 
 

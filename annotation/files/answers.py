@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from annotation import vocabulary as words
 from annotation.files import label_tasks
-from annotation.files.forms import Form
+from annotation.files.disk_list import DiskList
+from annotation.files.formats import Format
 from annotation.files.lines import TextList
-from annotation.files.spool import Spool
 from annotation.files.tables import MISSING, Roles, Row, Table, read_parts
 from annotation.files.texts import GUESSED, TextEncoding
 from annotation.task_types import TASK_TYPES, TASKS, infer_task
@@ -86,7 +86,7 @@ class AnswerFile:
 
     #: Its columns, without its rows.
     table: Table
-    parts: Spool = field(default_factory=Spool)
+    parts: DiskList = field(default_factory=DiskList)
     count: int = 0
     #: Rows whose answer is empty, NA or the like.
     missing: int = 0
@@ -109,7 +109,7 @@ def read_answers(
         table, rows, columns = _parse(part, facts)
         file = file or AnswerFile(replace(table, rows=[]))
         cells = [row.cells for row in rows]
-        if table.form != Form.TEXT:
+        if table.format != Format.TEXT:
             cells, columns = _plain(cells), _plain(columns)
         file.parts.add(([row.line for row in rows], cells, columns))
         file.count += len(rows)
@@ -133,14 +133,13 @@ def recognise_layout(table: Table) -> None:
     for layout in (PWCMP, LLMFAO):
         needed = [role for role in layout if role != "image" and role not in table.columns]
         if needed and all(layout[role] in table.columns for role in needed):
-            table.columns = {
-                r: table.columns[c] for r, c in layout.items() if c in table.columns
-            } | table.columns
+            found = {role: table.columns[name] for role, name in layout.items() if name in table.columns}
+            table.columns = found | table.columns
 
 
 def _parse(table: Table, facts: Facts) -> tuple[Table, list[Row], list[list[Any]]]:
-    """The table as answers, its rows that have one, and a list for each field of `AnswerRow`."""
-    if table.form == Form.LABEL_STUDIO:
+    """Read the table as answers. Returns it, its rows that have one, and a list for each field of `AnswerRow`."""
+    if table.format == Format.LABEL_STUDIO:
         table = label_tasks.as_answers(table)
     recognise_layout(table)
     if table.choices and "answer" in table.columns:
@@ -153,13 +152,13 @@ def _parse(table: Table, facts: Facts) -> tuple[Table, list[Row], list[list[Any]
     answered = table if all(given) else replace(table, rows=list(itertools.compress(table.rows, given)))
     columns = _columns(answered, by_system)
     for at, row in enumerate(answered.rows):
-        _settle(row, columns, at)
+        _complete_row(row, columns, at)
     _check_consistency(answered.rows, columns, facts)
     return table, answered.rows, [columns[name] for name in AnswerRow._fields]
 
 
 def _columns(table: Table, by_system: bool) -> Columns:
-    """Each field of `AnswerRow`, as far as it can be read without looking at the others."""
+    """Read each field of `AnswerRow`, as far as that needs no look at the others."""
     column = table.column
 
     def either(first: list[Any], second: list[Any]) -> list[Any]:
@@ -199,7 +198,7 @@ def _columns(table: Table, by_system: bool) -> Columns:
     return found
 
 
-def _settle(row: Row, columns: Columns, at: int) -> None:
+def _complete_row(row: Row, columns: Columns, at: int) -> None:
     """Work out those of one row's fields that depend on one another."""
     item_a, item_b, text = columns["item_a"][at], columns["item_b"][at], columns["answer"][at].lower()
     # pandas writes the whole numbers of a column that has gaps as 3.0.
@@ -274,7 +273,7 @@ def _moment(row: Row, role: str) -> str:
 
 
 def _check_consistency(rows: list[Row], columns: Columns, earlier: Facts) -> None:
-    """One id must mean one item, or answers about different things would be pooled."""
+    """Refuse an id that means two things, since their answers would be pooled."""
     facts = {
         fact: [(f"item_{side}", f"{fact}_{side}") for side in "ab"] for fact in ("truth", "system", "image")
     }

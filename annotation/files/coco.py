@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from annotation.files.forms import Records
+from annotation.files.formats import Records
 from jobs.errors import UserError
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotation.files import coco, label_studio
-from annotation.files.forms import Form, Records
+from annotation.files.formats import Format, Records
 from annotation.files.texts import Text
 from jobs.errors import UserError
 
@@ -16,7 +16,7 @@ _IDS = ("id", "image_id", "cocoid", "imgid", "completed_by")
 
 
 def _whole_ids(record: dict[str, Any]) -> dict[str, Any]:
-    """pandas may write the id 7 as 7.0, which would match nothing."""
+    """Turn an id such as 7.0, which pandas may write and which would match nothing, into 7."""
     for key in _IDS:
         if isinstance(value := record.get(key), float) and value.is_integer():
             record[key] = int(value)
@@ -51,16 +51,16 @@ def _has_an_object_a_line(file: Text) -> bool:
         return False
 
 
-def json_records(file: Text, source: str) -> tuple[Form, Records]:
+def json_records(file: Text, source: str) -> tuple[Format, Records]:
     if _has_an_object_a_line(file):
-        return _from_list(_JsonLines(file, source), Form.JSON_LINES, source)
+        return _from_list(_JsonLines(file, source), Format.JSON_LINES, source)
     text = "".join(file)
     try:
         document = json.loads(text, object_hook=_whole_ids)
     except json.JSONDecodeError as error:
         first_line, *rest = re.split(r"[\r\n]", text.strip(), maxsplit=1)
         if rest and first_line.startswith("{") and first_line.rstrip().endswith("}"):
-            return _from_list(_JsonLines(file, source), Form.JSON_LINES, source)
+            return _from_list(_JsonLines(file, source), Format.JSON_LINES, source)
         raise UserError(
             f"{source}, line {error.lineno}, character {error.colno}: this is not valid JSON ({error.msg})."
         ) from None
@@ -70,21 +70,21 @@ def json_records(file: Text, source: str) -> tuple[Form, Records]:
         for number, record in enumerate(document, 1):
             if not isinstance(record, dict):
                 raise UserError(f"{source}, row {number}: each entry of the array must be a JSON object.")
-        return _from_list([*enumerate(document, 1)], Form.JSON_ARRAY, source)
+        return _from_list([*enumerate(document, 1)], Format.JSON_ARRAY, source)
     if isinstance(document.get("images"), list):
         if "annotations" in document:
-            return Form.COCO, coco.captions(document, source)
+            return Format.COCO, coco.captions(document, source)
         if any(isinstance(image, dict) and "sentences" in image for image in document["images"]):
-            return Form.KARPATHY, coco.karpathy(document, source)
+            return Format.KARPATHY, coco.karpathy(document, source)
         if "caption" not in document:
             raise UserError(f"{source} lists images, but has no 'annotations' or 'sentences' for them.")
-    return _from_list([(1, document)], Form.JSON_LINES, source)
+    return _from_list([(1, document)], Format.JSON_LINES, source)
 
 
-def _from_list(records: Records, plain: Form, source: str) -> tuple[Form, Records]:
+def _from_list(records: Records, plain: Format, source: str) -> tuple[Format, Records]:
     first = next((record for _, record in records), {})
     if isinstance(first.get("data"), dict):
-        return Form.LABEL_STUDIO, label_studio.results([*records], source)
+        return Format.LABEL_STUDIO, label_studio.results([*records], source)
     if {"image_id", "caption"} <= first.keys() and "image" not in first:
-        return Form.COCO_RESULTS, records
+        return Format.COCO_RESULTS, records
     return plain, records

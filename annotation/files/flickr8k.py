@@ -2,44 +2,47 @@
 
 import re
 
-from annotation.files.forms import Form, Records
+from annotation.files.formats import Format, Records
 from jobs.errors import UserError
 
 CAPTIONS_FILE = "Flickr8k.token.txt"
 _CAPTION_ID = r"\S+\.\w+#\d+"
 _PAIR = rf"(\S+)\s+({_CAPTION_ID})\s+"
 _LINES = {
-    Form.FLICKR_CAPTIONS: re.compile(rf"({_CAPTION_ID})[\t ]\s*(\S[^\t]*)"),
-    Form.FLICKR_EXPERTS: re.compile(_PAIR + r"([1-4])\s+([1-4])\s+([1-4])"),
-    Form.FLICKR_CROWD: re.compile(_PAIR + r"[\d.,]+\s+(\d{1,3})\s+(\d{1,3})"),
+    Format.FLICKR_CAPTIONS: re.compile(rf"({_CAPTION_ID})[\t ]\s*(\S[^\t]*)"),
+    Format.FLICKR_EXPERTS: re.compile(_PAIR + r"([1-4])\s+([1-4])\s+([1-4])"),
+    Format.FLICKR_CROWD: re.compile(_PAIR + r"[\d.,]+\s+(\d{1,3})\s+(\d{1,3})"),
 }
 
 
-def flickr_form(text: str) -> Form | None:
+def flickr_format(text: str) -> Format | None:
     lines = [line.strip() for line in text[:20_000].splitlines() if line.strip()][:30]
     if lines and lines[0].lower().startswith(("id", "image", "caption")) and "#" not in lines[0]:
         return None
-    # An expert's line would pass for the crowd's, so the experts' form wins a draw.
-    matches = {form: sum(bool(pattern.fullmatch(line)) for line in lines) for form, pattern in _LINES.items()}
-    if matches[Form.FLICKR_EXPERTS] * 2 > len(lines):
-        return Form.FLICKR_EXPERTS
-    return next((form for form, count in matches.items() if count * 2 > len(lines)), None)
+    # An expert's line would pass for the crowd's, so the experts' format wins a draw.
+    matches = {
+        file_format: sum(bool(pattern.fullmatch(line)) for line in lines)
+        for file_format, pattern in _LINES.items()
+    }
+    if matches[Format.FLICKR_EXPERTS] * 2 > len(lines):
+        return Format.FLICKR_EXPERTS
+    return next((file_format for file_format, count in matches.items() if count * 2 > len(lines)), None)
 
 
-def flickr_records(text: str, form: Form, source: str) -> Records:
+def flickr_records(text: str, file_format: Format, source: str) -> Records:
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if not line.strip():
             continue
-        if not (match := _LINES[form].fullmatch(line.strip())):
+        if not (match := _LINES[file_format].fullmatch(line.strip())):
             raise UserError(
-                f"{source}, row {number}: the file holds {form}, but this line is not of that form."
+                f"{source}, row {number}: the file holds {file_format}, but this line is not of that form."
             )
-        if form == Form.FLICKR_CAPTIONS:
+        if file_format == Format.FLICKR_CAPTIONS:
             yield number, {"id": match[1], "image": match[1].rpartition("#")[0], "caption": match[2]}
             continue
         image, caption_id, *counts = match.groups()
         record: dict[str, object] = {"id": f"{image} {caption_id}", "image": image, "caption_id": caption_id}
-        if form == Form.FLICKR_EXPERTS:
+        if file_format == Format.FLICKR_EXPERTS:
             yield number, record | {f"rating_{place}": rating for place, rating in enumerate(counts, 1)}
         else:
             yes, no = map(int, counts)

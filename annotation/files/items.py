@@ -9,11 +9,11 @@ from pathlib import Path
 
 from annotation.files import label_tasks, published
 from annotation.files.flickr8k import CAPTIONS_FILE
-from annotation.files.forms import FLICKR_JUDGMENTS, Form
+from annotation.files.formats import FLICKR_JUDGMENTS, Format
 from annotation.files.limits import MAX_CAPTION
 from annotation.files.naming import Catalogue, content_id
 from annotation.files.systems import guess_systems, one_row_per_system
-from annotation.files.tables import Roles, Row, Table, read_table
+from annotation.files.tables import NeedsRoles, Roles, Row, Table, read_table
 from annotation.files.texts import GUESSED, TextEncoding
 from jobs.errors import UserError
 
@@ -57,12 +57,14 @@ class ItemRow:
 
 
 def rating_columns(table: Table) -> dict[str, str]:
-    """The table's columns of earlier ratings, each under the name rating_N."""
+    """Find the table's columns of earlier ratings, and name each rating_N."""
     matches = filter(None, (re.fullmatch(r"rating_?(\d{1,4})", name) for name in table.columns))
     found = {f"rating_{number}": name for number, name in sorted((int(each[1]), each[0]) for each in matches)}
     # People often leave the number off the first column.
     bare = next((name for name in ("rating", "ratings") if name in table.columns), None)
-    return {"rating_1": bare} | found if bare and "rating_2" in found and "rating_1" not in found else found
+    if bare and "rating_2" in found and "rating_1" not in found:
+        return {"rating_1": bare} | found
+    return found
 
 
 def read_ratings(row: Row, columns: Mapping[str, str]) -> dict[str, float]:
@@ -73,20 +75,26 @@ def read_items(
     path: Path, roles: Roles | None = None, *, name: str = "", reading: Reading = PLAIN
 ) -> list[ItemRow]:
     table = read_table(path, ROLES, roles, name=name, encoding=reading.encoding)
-    if table.form in FLICKR_JUDGMENTS and not reading.annotations and path.with_name(CAPTIONS_FILE).is_file():
+    if (
+        table.format in FLICKR_JUDGMENTS
+        and not reading.annotations
+        and path.with_name(CAPTIONS_FILE).is_file()
+    ):
         reading = replace(reading, annotations=path.with_name(CAPTIONS_FILE))
     return parse_items(table, reading)
 
 
 def _one_item_per_row(table: Table, reading: Reading) -> Table:
-    if table.form == Form.LABEL_STUDIO:
+    if table.format == Format.LABEL_STUDIO:
         if reading.system:
-            raise UserError("A Label Studio export's systems come from its fields. Use --column system=NAME.")
+            raise NeedsRoles(
+                "A Label Studio export's systems come from its fields.", "Use --column system=NAME."
+            )
         table = label_tasks.as_items(table)
-    if table.form == Form.FLICKR_CAPTIONS:
+    if table.format == Format.FLICKR_CAPTIONS:
         # The published file has captions for a "….jpg.1" that is not among the images.
         table = replace(table, rows=[row for row in table.rows if not row.text("image").endswith(".jpg.1")])
-    if table.form == Form.COCO_RESULTS and "id" in table.columns:
+    if table.format == Format.COCO_RESULTS and "id" in table.columns:
         # Each system's file numbers its rows from the start, so these ids would collide.
         table.columns = {name: at for name, at in table.columns.items() if name != "id"}
     if reading.split:
@@ -97,7 +105,7 @@ def _one_item_per_row(table: Table, reading: Reading) -> Table:
         table = one_row_per_system(table, systems, ["truth", *rating_columns(table).values()])
     advice = "For a column of captions for each system, use --systems NAME,NAME."
     table.require("image", "caption", advice="" if "caption" in table.columns else advice)
-    default = reading.system or (Path(table.source).stem if table.form == Form.COCO_RESULTS else "")
+    default = reading.system or (Path(table.source).stem if table.format == Format.COCO_RESULTS else "")
     if default:
         table = table.with_column("system", [row.text("system") or default for row in table.rows])
     return table
@@ -144,9 +152,6 @@ def parse_items(table: Table, reading: Reading = PLAIN) -> list[ItemRow]:
             truth = statistics.fmean(ratings.values())
         kept = [[column, f"{ratings[column]:.15g}" if column in ratings else ""] for column in ratings_in]
         fold = row.text("fold", limit=100)
-        items.append(
-            ItemRow(
-                row, code, image, caption, system, context, truth, fold, ratings, kept + row.pairs(others)
-            )
-        )
+        extra = kept + row.pairs(others)
+        items.append(ItemRow(row, code, image, caption, system, context, truth, fold, ratings, extra))
     return items

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from annotation.files.forms import Records
+from annotation.files.formats import Records
 from jobs.errors import UserError
 
 #: The columns that come from an annotation. The rest are the fields of the task's `data`.
@@ -19,7 +19,7 @@ _SIDES = (("a", "b"), ("left", "right"), ("0", "1"), ("1", "2"))
 
 
 def results(tasks: Records, source: str) -> Records:
-    """A task that nobody answered gives one record with no answer, since it still holds items."""
+    """Yield a record for each result. A task that nobody answered gives one too, since it still holds items."""
     for number, task in tasks:
         try:
             data = {
@@ -55,7 +55,7 @@ def _answers(task: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def guess_roles(columns: Collection[str]) -> dict[str, str]:
-    """The export leaves out the labelling interface, so only the fields' names say what was shown where."""
+    """Guess what was shown where from the fields' names, since the export leaves out the interface."""
     plain = {re.sub(r"^data_|_", "", name): name for name in columns if name not in OWN}
     roles: dict[str, str] = {}
     for role, words in _FIELDS.items():

@@ -9,7 +9,7 @@ from annotation.files.label_studio import OWN
 from annotation.files.limits import MAX_CAPTION
 from annotation.files.lines import normal_name
 from annotation.files.naming import content_id
-from annotation.files.tables import Row, Table
+from annotation.files.tables import NeedsRoles, Row, Table
 from jobs.errors import UserError
 
 SIDED = ("image", "caption", "system", "truth")
@@ -66,7 +66,7 @@ def as_answers(table: Table) -> Table:
 
 
 def unknown_labels(table: Table) -> list[str]:
-    """The choices whose meaning the user must give."""
+    """List the choices whose meaning the user must give."""
     chosen = (row for row in table.rows if row.text("control_type") == "choices")
     return [*dict.fromkeys(row.text("answer") for row in chosen if _meaning(row, _judged(row)) is None)]
 
@@ -74,8 +74,8 @@ def unknown_labels(table: Table) -> list[str]:
 def _sides(row: Row) -> list[Side]:
     columns = row.table.columns
     if not {"caption", "caption_a"} & columns.keys():
-        raise row.table.lacks(
-            "no field that looks like a caption",
+        raise NeedsRoles(
+            row.table.lacks("no field that looks like a caption"),
             "Use --column caption=NAME, or for pairs --column caption_a=NAME --column caption_b=NAME.",
         )
     paired = row.text("caption_b") or row.text("image_b")
@@ -94,7 +94,7 @@ def _sides(row: Row) -> list[Side]:
 
 
 def _image_name(address: str) -> str:
-    """An address on Label Studio's own server means nothing elsewhere, but the file's name does."""
+    """Reduce an address on Label Studio's own server, which means nothing elsewhere, to the file's name."""
     if address.startswith("/data/upload/"):
         return unquote(address.rpartition("/")[2])
     if address.startswith("/data/local-files"):
@@ -103,7 +103,7 @@ def _image_name(address: str) -> str:
 
 
 def _judged(row: Row) -> list[Side]:
-    """A task with two captions may ask for a rating of each."""
+    """Pick the sides that a result judges. A task with two captions may ask for a rating of each."""
     sides = _sides(row)
     if len(sides) == 2 and row.text("control_type") != "pairwise":
         target = row.table.columns.get(normal_name(row.text("to_name")), -1)
@@ -116,21 +116,24 @@ def _judged(row: Row) -> list[Side]:
 
 def _answer(row: Row) -> tuple[str, list[Side]]:
     sides, control = _judged(row), row.text("control_type")
-    if not control or row.text("answer") in ("", "none" if control == "pairwise" else ""):
+    unchosen = control == "pairwise" and row.text("answer") == "none"
+    if not control or not row.text("answer") or unchosen:
         return "", sides
     if control != "choices":
         if (control == "pairwise") != (len(sides) == 2):
             cause = "one caption" if control == "pairwise" else "two captions, and it names neither"
-            raise row.error(
-                f"it has a {control} result, but the task has {cause}. Say which fields were judged, with "
-                "--column caption=NAME or --column caption_a=NAME --column caption_b=NAME."
+            raise NeedsRoles(
+                row.error(f"it has a {control} result, but the task has {cause}."),
+                "Say which fields were judged, with "
+                "--column caption=NAME or --column caption_a=NAME --column caption_b=NAME.",
             )
         return row.text("answer"), sides
     if (meaning := _meaning(row, sides)) is None:
-        label, values = row.text("answer"), "a, b or tie" if len(sides) == 2 else "a number"
-        raise row.error(
-            f'the choice {label!r} has no known meaning. Give it one with --choice "{label}=VALUE", '
-            f"where VALUE is {values}, or skip."
+        label = row.text("answer")
+        values = "a, b or tie" if len(sides) == 2 else "a number"
+        raise NeedsRoles(
+            row.error(f"the choice {label!r} has no known meaning."),
+            f'Give it one with --choice "{label}=VALUE", where VALUE is {values}, or skip.',
         )
     return meaning, sides
 
@@ -141,7 +144,8 @@ def _meaning(row: Row, sides: list[Side]) -> str | None:
         return row.table.choices[label.lower()]
     words = normal_name(label).replace("_", " ")
     if len(sides) == 1:
-        return score[1] if (score := _SCORE.fullmatch(label)) else {"yes": "1", "no": "0"}.get(words)
+        score = _SCORE.fullmatch(label)
+        return score[1] if score else {"yes": "1", "no": "0"}.get(words)
     named = [
         letter
         for letter, side in zip("ab", sides, strict=True)

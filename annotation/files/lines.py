@@ -13,8 +13,8 @@ from typing import BinaryIO, NamedTuple
 
 from annotation.files import limits
 from annotation.files.documents import json_records
-from annotation.files.flickr8k import flickr_form, flickr_records
-from annotation.files.forms import Form, Records
+from annotation.files.flickr8k import flickr_format, flickr_records
+from annotation.files.formats import Format, Records
 from annotation.files.texts import Text, TextEncoding, read_text
 from annotation.files.workbooks import read_sheets
 from annotation.files.writing import unguard
@@ -33,7 +33,7 @@ def normal_name(header: str) -> str:
 class Contents(NamedTuple):
     #: Numbered rows of cells. Row 0, if there is one, is the header. They may be read only once.
     lines: Lines
-    form: Form
+    format: Format
     separator: str = ""
 
 
@@ -56,27 +56,29 @@ def read_lines(
             title: [(number, [*map(_cell_text, row)]) for number, row in enumerate(rows, 1)]
             for title, rows in read_sheets(workbook, source, head).items()
         }
-        return Contents(_the_sheet(sheets, wanted, source), Form.WORKBOOK)
+        return Contents(_the_sheet(sheets, wanted, source), Format.WORKBOOK)
     text = read_text(open_file, source, encoding)
     start = text.start
     if re.match(r"\s*```", start) or re.match(r'\s*(//|/\*|#).*\s*(\[\s*)?\{\s*"', start[:10_000]):
         raise UserError(f"{source} begins with a code fence or a comment, which is not data. Remove it.")
     if re.match(r"\s*(\{|\[\s*[\[\]{])", start):
-        form, records = json_records(text, source)
+        file_format, records = json_records(text, source)
         lines = _record_lines(records, source)
-        return Contents(itertools.islice(lines, head if form == Form.JSON_LINES else None), form)
+        return Contents(
+            itertools.islice(lines, head if file_format == Format.JSON_LINES else None), file_format
+        )
     # Counted before they are parsed, so that the refusal comes at once.
     limits.check_shape(source, text.line_ends - 1)
-    if flickr := flickr_form(start):
+    if flickr := flickr_format(start):
         return Contents(_record_lines(flickr_records("".join(text), flickr, source), source), flickr)
     separator = max(",;\t|", key=lambda mark: find_header(_peek(start, mark), wanted)[0])
-    return Contents(_csv_lines(text, separator, source, head), Form.TEXT, separator)
+    return Contents(_csv_lines(text, separator, source, head), Format.TEXT, separator)
 
 
 def _the_sheet(
     sheets: dict[str, list[tuple[int, list[str]]]], wanted: Collection[str], source: str
 ) -> list[tuple[int, list[str]]]:
-    """The sheet with the likeliest header. A second one like it would be rows lost, or rows read twice."""
+    """Pick the sheet with the likeliest header. A second one like it would be rows lost, or rows read twice."""
     merits, headers = {}, {}
     for title, lines in sheets.items():
         filled = [line for line in lines if any(line[1])]
@@ -104,7 +106,7 @@ def _peek(text: str, separator: str) -> Lines:
 
 
 def find_header(lines: Lines, wanted: Collection[str]) -> tuple[tuple[int, int], int]:
-    """The likeliest header's merit (known names, then cells), and its place among `lines`."""
+    """Find the likeliest header. Returns its merit (known names, then cells) and its place among `lines`."""
     merits = [
         (len({normal_name(cell) for cell in cells} & {*wanted}), _width(cells))
         for _, cells in itertools.islice(lines, _HEADER_WITHIN)
@@ -114,7 +116,7 @@ def find_header(lines: Lines, wanted: Collection[str]) -> tuple[tuple[int, int],
 
 
 def _width(cells: list[str]) -> int:
-    """pandas and R leave the header of their row numbers empty, and it must not lose to a row of data."""
+    """Count the filled cells, and the empty header that pandas and R give their row numbers."""
     filled = [at for at, cell in enumerate(cells) if cell.strip()]
     return len(filled) + (len(filled) > 1 and filled == [*range(1, len(filled) + 1)])
 
@@ -152,7 +154,7 @@ def _csv_lines(text: Text, separator: str, source: str, head: int | None) -> Lin
 
 
 def _is_well_quoted(rows: Iterable[list[str]]) -> bool:
-    """A stray quotation mark breaks its cell, or swallows the rows that follow."""
+    """Say whether no stray quotation mark breaks its cell, or swallows the rows that follow."""
     try:
         return not any("\t" in cell and "\n" in cell for cells in rows for cell in cells)
     except csv.Error:
@@ -181,7 +183,7 @@ def _cell_text(value: object) -> str:
 
 
 def _record_lines(records: Records, source: str) -> Iterator[tuple[int, list[str]]]:
-    """Any record may bring a new column, so they are read twice."""
+    """Yield a header and the records' cells. Any record may bring a new column, so they are read twice."""
     records = [*records] if isinstance(records, Iterator) else records
     headers: dict[str, object] = {}
     for count, (_, record) in enumerate(records, 1):

@@ -13,7 +13,7 @@ _COCO_NAME = re.compile(r"(?:COCO_[a-z]+\d{4}_)?0*(\d+)")
 
 
 def content_id(image: str, caption: str, system: str, context: str) -> str:
-    """Made from the content, so that the same row has the same id in any file and in any order."""
+    """Make an id from the content, so that the same row has the same id in any file and in any order."""
     return "i" + hashlib.sha256(json.dumps([image, caption, system, context]).encode()).hexdigest()[:14]
 
 
@@ -22,7 +22,7 @@ def path_parts(name: str) -> tuple[str, ...]:
 
 
 def same_ending(first: str, second: str) -> bool:
-    """People name a file from its own folder or from one above, so one path need only end with the other."""
+    """Say whether one path ends with the other. People name a file from its own folder or from one above."""
     return all(a == b for a, b in zip(path_parts(first)[::-1], path_parts(second)[::-1], strict=False))
 
 
@@ -48,7 +48,8 @@ class Catalogue:
             stated[image_id].add(name)
         for file_name, names in self._by_file_name.items():
             stem = PurePosixPath(file_name).stem
-            for key in (file_name, stem, *(match.groups() if (match := _COCO_NAME.fullmatch(stem)) else ())):
+            coco = _COCO_NAME.fullmatch(stem)
+            for key in (file_name, stem, coco[1] if coco else stem):
                 implied[key].update(names)
         return {**implied, **stated}
 

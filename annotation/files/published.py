@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from annotation.files.flickr8k import CAPTIONS_FILE
-from annotation.files.forms import FLICKR_JUDGMENTS, REFERENCE_FORMS, Form
+from annotation.files.formats import FLICKR_JUDGMENTS, REFERENCE_FORMATS, Format
 from annotation.files.naming import Catalogue
 from annotation.files.tables import Row, Table, read_table
 from annotation.files.texts import TextEncoding
@@ -15,13 +15,13 @@ MOST_LISTED = 10_000
 
 def complete(table: Table, second: Path | None, places: Sequence[Catalogue], encoding: TextEncoding) -> Table:
     """Look up images and captions. `second` is the file that the ids point into. `places` are searched in order."""
-    if table.form in FLICKR_JUDGMENTS and "caption" not in table.columns:
+    if table.format in FLICKR_JUDGMENTS and "caption" not in table.columns:
         table = table.with_column("caption", _flickr_captions(table, second, encoding))
     if "image" not in table.columns:
-        if "image_id" not in table.columns or not (second or table.form == Form.COCO_RESULTS):
+        if "image_id" not in table.columns or not (second or table.format == Format.COCO_RESULTS):
             return table
         table = table.with_column("image", _numbered_images(table, second, places, encoding))
-    elif table.form not in (*REFERENCE_FORMS, *FLICKR_JUDGMENTS):
+    elif table.format not in (*REFERENCE_FORMATS, *FLICKR_JUDGMENTS):
         return table
     names = table.column("image", _as_kept, places)
     owners: dict[str, str] = {}
@@ -56,12 +56,9 @@ def _numbered_images(
 
     def find(row: Row, role: str) -> str:
         number = row.text(role, required=True)
-        # With nowhere to look, the name is the one that COCO has used since 2017.
-        return (
-            _one(row, number, lambda place: place.numbered(number), places)
-            if places
-            else f"{number:0>12}.jpg"
-        )
+        if not places:
+            return f"{number:0>12}.jpg"  # the name that COCO has used since 2017
+        return _one(row, number, lambda place: place.numbered(number), places)
 
     names = table.column("image_id", find)
     lost = {row.text("image_id"): row for row, name in zip(table.rows, names, strict=True) if not name}

@@ -13,7 +13,7 @@ _REFERENCE = re.compile(r"(ref|reference)s?_?\d*")
 
 
 def guess_systems(table: Table, roles: Collection[str]) -> list[str]:
-    """The headers of the columns of captions, if the table leaves no doubt."""
+    """Find the headers of the columns of captions, if the table leaves no doubt."""
     if "caption" in table.columns or "system" in table.columns:
         return []
     others = table.others(roles)
@@ -46,7 +46,7 @@ def _holds_sentences(table: Table, at: int) -> bool:
 
 
 def one_row_per_system(table: Table, systems: Sequence[str], scores: Collection[str]) -> Table:
-    """`scores` are the columns that judge one caption, and so cannot be shared between systems."""
+    """Give each system's caption a row. `scores` are columns that judge one caption, so cannot be shared."""
     for header in systems:
         if normal_name(header) not in table.columns:
             raise table.lacks(f"no column {header!r} to use as a system's captions")

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from annotation.files import label_studio, limits
-from annotation.files.forms import Form
+from annotation.files.formats import Format
 from annotation.files.lines import Lines, TextList, find_header, normal_name, read_lines
 from annotation.files.texts import GUESSED, TextEncoding
 from jobs.errors import UserError
@@ -29,6 +29,14 @@ CHOICE, OTHER = "choice:", "other:"
 Roles = Mapping[str, str]
 
 
+class NeedsRoles(UserError):
+    """The user must say what a column or a label means. `flags` tells how on the command line."""
+
+    def __init__(self, problem: UserError | str, flags: str) -> None:
+        super().__init__(f"{problem} {flags}".rstrip())
+        self.problem = str(problem)
+
+
 @dataclass
 class Table:
     source: str
@@ -37,7 +45,7 @@ class Table:
     #: A column's position, by its normal name or by the role that the user gave it.
     columns: dict[str, int] = field(default_factory=dict)
     decimal_comma: bool = False
-    form: Form = Form.TEXT
+    format: Format = Format.TEXT
     #: What the user says that answers' labels mean, by the label in lower case.
     choices: dict[str, str] = field(default_factory=dict)
 
@@ -47,13 +55,11 @@ class Table:
 
     def require(self, *roles: str, advice: str = "") -> None:
         if missing := [role for role in roles if role not in self.columns]:
-            raise self.lacks(
-                f"no {' or '.join(map(repr, missing))} column",
-                f"Rename one, or use --column {missing[0]}=NAME. {advice}",
-            )
+            problem = self.lacks(f"no {' or '.join(map(repr, missing))} column")
+            raise NeedsRoles(problem, f"Rename one, or use --column {missing[0]}=NAME. {advice}")
 
     def derive(self, headers: Sequence[str], lines: Lines) -> "Table":
-        """Another table from the same file, whose errors still name the file's rows."""
+        """Make another table from the same file, whose errors still name the file's rows."""
         columns = {normal_name(header): at for at, header in enumerate(headers)}
         table = replace(self, headers=[*headers], columns=columns, choices={})
         table.rows = [Row(table, number, cells) for number, cells in lines]
@@ -72,7 +78,7 @@ class Table:
         return table
 
     def column(self, role: str, read: Callable[..., T], *arguments: Any, **options: Any) -> list[T]:
-        """`read(row, role, …)` for every row, worked out once for each distinct text."""
+        """Give `read(row, role, …)` for every row, calling it once for each distinct text."""
         if role not in self.columns:
             return [read(self.rows[0], role, *arguments, **options)] * len(self.rows) if self.rows else []
         texts, values = self._by_column[self.columns[role]], {}
@@ -86,7 +92,7 @@ class Table:
         return [*zip(*(row.cells for row in self.rows), strict=False)] or [()] * len(self.headers)
 
     def others(self, roles: Collection[str]) -> list[int]:
-        """The positions of the named columns that play none of these roles."""
+        """List the positions of the named columns that play none of these roles."""
         used = {self.columns[role] for role in roles if role in self.columns}
         return [at for at, header in enumerate(self.headers) if header and at not in used]
 
@@ -110,7 +116,7 @@ class Row:
         return text
 
     def texts(self, role: str, *, required: bool = False, limit: int = 10_000) -> list[str]:
-        """The entries of a JSON list, or else the cell's text if it has any."""
+        """Read the entries of a JSON list, or else the cell's text if it has any."""
         cell = self.cells[self.table.columns[role]]
         if not isinstance(cell, TextList):
             return [text] if (text := self.text(role, required=required, limit=limit)) else []
@@ -121,7 +127,7 @@ class Row:
         return cell.entries
 
     def name(self, role: str, *, required: bool = False, limit: int = 200) -> str:
-        """Text that identifies something. The two ways to type an accent must not make two names."""
+        """Read text that identifies something. The two ways to type an accent must not make two names."""
         return unicodedata.normalize("NFC", self.text(role, required=required, limit=limit))
 
     def word(self, role: str, allowed: Collection[str], default: str) -> str:
@@ -180,14 +186,14 @@ def read_parts(
     roles = roles or {}
     named = {role: header for role, header in roles.items() if not role.startswith((CHOICE, OTHER))}
     wanted = {*known, *map(normal_name, named.values())}
-    lines, form, separator = read_lines(path, source, wanted, encoding, head)
+    lines, file_format, separator = read_lines(path, source, wanted, encoding, head)
     filled = (line for line in lines if any(line[1]))
     # What a Label Studio row means depends on all the others.
-    first = [*itertools.islice(filled, None if form == Form.LABEL_STUDIO else size)]
+    first = [*itertools.islice(filled, None if file_format == Format.LABEL_STUDIO else size)]
     table, width = _assemble(first, wanted, source)
     del first
-    table.form = form
-    if form == Form.LABEL_STUDIO:
+    table.format = file_format
+    if file_format == Format.LABEL_STUDIO:
         # Naming the caption says that there is one, whatever other fields look like a pair.
         guesses = label_studio.guess_roles(table.columns).items()
         table.columns |= {role: table.columns[field] for role, field in guesses if role[:-2] not in named}
@@ -213,7 +219,7 @@ def read_parts(
 
 
 def _assemble(lines: list[tuple[int, list[str]]], wanted: Collection[str], source: str) -> tuple[Table, int]:
-    """The table, and how many cells a row may fill."""
+    """Build the table under its header. Also returns how many cells a row may fill."""
     if not lines:
         raise UserError(f"{source} is empty.")
     start = find_header(lines, wanted)[1] if lines[0][0] else 0

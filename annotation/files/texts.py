@@ -14,6 +14,7 @@ import charset_normalizer
 from jobs.errors import UserError
 
 _BLOCK_BYTES, _SAMPLE_LINES = 100_000, 500
+_WIDE = ["utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
 _DOS_END_MARK = "\x1a"
 _ADVICE = "Name the right one with --encoding or the upload's encoding field, or save the file as UTF-8."
 
@@ -52,15 +53,13 @@ class Text:
 def read_text(open_file: Callable[[], BinaryIO], source: str, encoding: TextEncoding) -> Text:
     """Check that the whole file decodes, and count its lines."""
     name = encoding.name or _guess(open_file, source)
-    if not (encoding.name or name.startswith("utf")):
-        encoding.tell(f"{source} is not Unicode, so its encoding was guessed: {name}. Is it wrong? {_ADVICE}")
     codec = "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
     start, feeds, returns = "", 0, 0
     with open_file() as file:
         try:
             for block in codecs.iterdecode(iter(partial(file.read, _BLOCK_BYTES), b""), codec):
                 if "\0" in block:
-                    raise _not_a_table(source)
+                    raise UserError(f"{source} is not a table: read as {name}, it has null bytes. {_ADVICE}")
                 start = start or block.removesuffix(_DOS_END_MARK)
                 feeds += block.count("\n")
                 returns += block.count("\r")
@@ -70,6 +69,8 @@ def read_text(open_file: Callable[[], BinaryIO], source: str, encoding: TextEnco
             raise UserError(
                 f"{source}, line {feeds + 1}: a character is not in the encoding {name}. {_ADVICE}"
             ) from None
+    if not (encoding.name or name.startswith("utf")):
+        encoding.tell(f"{source} is not Unicode, so its encoding was guessed: {name}. Is it wrong? {_ADVICE}")
     return Text(open_file, codec, start, max(feeds, returns))
 
 
@@ -77,21 +78,18 @@ def _guess(open_file: Callable[[], BinaryIO], source: str) -> str:
     with open_file() as file:
         sample = file.read(_BLOCK_BYTES)
         # UTF-16 and UTF-32 show at once, by their null bytes. Elsewhere only the lines beyond ASCII tell anything.
-        if b"\0" not in sample:
+        wide = b"\0" in sample
+        if not wide:
             file.seek(0)
             lines = [*islice(filterfalse(bytes.isascii, file), _SAMPLE_LINES)]
             # UTF-8 is never left to a guess, so a stray byte in it is reported and garbles nothing.
             if sum(line.decode(errors="ignore").encode() == line for line in lines) * 2 >= len(lines):
                 return "utf-8"
             sample = b"".join(lines)
-    matches = charset_normalizer.from_bytes(sample)
+    matches = charset_normalizer.from_bytes(sample, cp_exclusion=None if wide else _WIDE)
     if not matches:
-        raise _not_a_table(source)
+        raise UserError(f"{source} is not a table, or its encoding is unknown. {_ADVICE}")
     # The library cannot tell the Latin code pages apart, and Windows' Western one is by far the likeliest.
     return (
         "cp1252" if any("cp1252" in each.could_be_from_charset for each in matches) else matches[0].encoding
     )
-
-
-def _not_a_table(source: str) -> UserError:
-    return UserError(f"{source} is not a table, or its encoding is unknown. {_ADVICE}")

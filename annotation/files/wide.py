@@ -7,7 +7,7 @@ from pathlib import Path
 from annotation import vocabulary as words
 from annotation.files import answers, items
 from annotation.files.answers import AnswerRow
-from annotation.files.forms import Form
+from annotation.files.formats import Format
 from annotation.files.lines import normal_name
 from annotation.files.tables import Roles, Table, read_table
 from annotation.files.texts import GUESSED, TextEncoding
@@ -20,9 +20,9 @@ _PERSON = re.compile(r"(annotator|rater|judge|coder)_?\d+")
 def read_long_or_wide(
     path: Path, roles: Roles, people: Sequence[str] = (), encoding: TextEncoding = GUESSED
 ) -> tuple[list[AnswerRow], int]:
-    """The answers, and how many rows had none. `people` names the columns that are each one person's ratings."""
+    """Read the answers, and count the rows with none. `people` names columns that are one person each."""
     table = read_table(path, {*answers.KNOWN, *ROLES, *map(normal_name, people)}, roles, encoding=encoding)
-    if table.form == Form.FLICKR_CROWD:
+    if table.format == Format.FLICKR_CROWD:
         return _votes(table), 0
     columns = [normal_name(name) for name in people] or [
         name for name in table.columns if _PERSON.fullmatch(name)
@@ -42,7 +42,7 @@ def read_long_or_wide(
 
 
 def _votes(table: Table) -> list[AnswerRow]:
-    """Counts of yes and no, as ratings of 1 and 0 by nobody in particular."""
+    """Turn counts of yes and no into ratings of 1 and 0 by nobody in particular."""
     vote = AnswerRow("", words.RATING, "", "", 0, annotator_kind=words.UNATTRIBUTED, scale_min=0, scale_max=1)
     return [
         vote._replace(annotator=f"rating_{n}", item_a=row.name("id"), image_a=row.text("image"), answer=value)

@@ -21,7 +21,7 @@ _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})([1-9]\d*):[A-Z]{1,3}(\d+)"')
 
 
 def read_sheets(raw: bytes, source: str, head: int | None) -> dict[str, list[Sequence[object]]]:
-    """Each visible sheet's rows. The parts of a table that was too long for one sheet are joined."""
+    """Read each visible sheet's rows. The parts of a table that was too long for one sheet are joined."""
     import openpyxl
 
     sheets: dict[str, list[Sequence[object]]] = {}
@@ -62,7 +62,7 @@ def _rows(raw: bytes, sheet: Any, source: str, head: int | None) -> list[list[ob
 
 
 def _scan(sheet: Any) -> tuple[set[tuple[int, int, int]], bool]:
-    """Each merged range's first column, top and bottom, and whether a cell has a formula.
+    """Find each merged range's first column, top and bottom, and whether a cell has a formula.
 
     openpyxl tells neither of a sheet that it streams.
     """
@@ -79,7 +79,7 @@ def _scan(sheet: Any) -> tuple[set[tuple[int, int, int]], bool]:
 
 
 def _with_formulas(raw: bytes, sheet: Any) -> Iterator[list[object]]:
-    """A script saves any text that begins with = as a formula, with no result. That cell is read as typed."""
+    """Read as typed a formula with no result, which is how a script saves any text that begins with =."""
     import openpyxl
 
     typed = openpyxl.load_workbook(io.BytesIO(raw), read_only=True)[sheet.title]

@@ -41,7 +41,7 @@ def lines(export: Export, file_format: Literal["csv", "jsonl"]) -> Iterator[str]
 @overload
 def lines(export: Export, file_format: str) -> Iterator[str | bytes]: ...
 def lines(export: Export, file_format: str) -> Iterator[str | bytes]:
-    """The file in pieces: some whole lines of text, or a workbook's bytes."""
+    """Yield the file in pieces: some whole lines of text, or a workbook's bytes."""
     if file_format == "xlsx":
         yield from workbook_chunks(export.columns, export.rows)
         return
@@ -73,4 +73,4 @@ def _csv_lines(export: Export) -> Iterator[str]:
 def _csv_cell(cell: object) -> object:
     if isinstance(cell, str):
         return guard(cell) if cell[:1] in _FORMULA_STARTS else cell
-    return "true" if cell is True else "false" if cell is False else cell
+    return str(cell).lower() if isinstance(cell, bool) else cell

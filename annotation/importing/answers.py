@@ -1,12 +1,14 @@
 """Bring answers that were collected elsewhere into a study."""
 
 from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
 
 from annotation import vocabulary as words
-from annotation.files.answers import ROLES, AnswerFile, AnswerRow
-from annotation.files.tables import Row
+from annotation.files.answers import ROLES, AnswerFile, AnswerRow, read_answers
+from annotation.files.tables import Roles, Row
 from annotation.importing.batches import Writer, importing
-from annotation.importing.storing import enrol, store_answers
+from annotation.importing.storing import add_annotators, store_answers
 from annotation.models import Image, Item, Study
 from annotation.task_types import infer_task
 
@@ -14,13 +16,14 @@ from annotation.task_types import infer_task
 Mentions = dict[tuple[str, float | None, str, str, int | None], Row]
 
 
-def import_answers(study: Study, file: AnswerFile) -> str:
+def import_answers(study: Study, path: Path, roles: Roles | None = None, **options: Any) -> str:
     """Add the answers that are new, or refuse the whole file. Returns a summary."""
+    file = read_answers(path, roles, **options)
     with importing(study, file.table.source) as writer:
         mentions, people = _survey(writer, file)
         items = _items(writer, mentions)
         unknown = [code for code, item in items.items() if item.batch_id == writer.batch.pk]
-        annotators = enrol(writer, people)
+        annotators = add_annotators(writer, people)
         entries = ((row, _as_the_study_knows_it(study, row, answer, items)) for row, answer in file)
         added = store_answers(writer, entries, items, annotators, file.table.others(ROLES))
     summary = f"Added {added:,} answers to {study.slug}."
@@ -32,7 +35,7 @@ def import_answers(study: Study, file: AnswerFile) -> str:
 
 
 def _survey(writer: Writer, file: AnswerFile) -> tuple[Mentions, list[tuple[Row, AnswerRow]]]:
-    """What the file says of items, and each annotator's first row."""
+    """Collect what the file says of items, and each annotator's first row."""
     mentions: Mentions = {}
     people: dict[str, tuple[Row, AnswerRow]] = {}
     for some in writer.in_parts(file):
@@ -65,12 +68,12 @@ def _as_the_study_knows_it(study: Study, row: Row, answer: AnswerRow, items: Map
 
 
 def _items(writer: Writer, mentions: Mentions) -> dict[str, Item]:
-    """The study's items, with a bare one added for each id that it does not have."""
+    """Return the study's items, after adding a bare one for each id that it does not have."""
     study, batch = writer.study, writer.batch
-    pictures = {image.name: image for image in Image.objects.of(study)}
+    images = {image.name: image for image in Image.objects.of(study)}
     names = dict.fromkeys(name for _, _, _, name, _ in mentions if name)
-    unknown = [Image(study=study, batch=batch, name=name) for name in names if name not in pictures]
-    pictures |= {image.name: image for image in writer.create(unknown)}
+    unknown = [Image(study=study, batch=batch, name=name) for name in names if name not in images]
+    images |= {image.name: image for image in writer.create(unknown)}
 
     items = {item.code: item for item in Item.objects.of(study)}
     completed = {}
@@ -84,7 +87,7 @@ def _items(writer: Writer, mentions: Mentions) -> dict[str, Item]:
                 raise row.error(f"the study has no item {code!r}, but has {whole!r}. Save ids as text.")
             items[code] = Item(study=study, batch=batch, code=code)
         item = items[code]
-        facts = {"truth": truth, "system": system, "image_id": pictures[image].pk if image else None}
+        facts = {"truth": truth, "system": system, "image_id": images[image].pk if image else None}
         facts["caption_length"] = None if item.caption else length
         for fact, new in facts.items():
             old = getattr(item, fact)

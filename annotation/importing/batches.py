@@ -39,13 +39,12 @@ class Writer:
     _pace: bulk.Pace = field(default_factory=bulk.Pace)
 
     def keep_alive(self) -> None:
-        if not Batch.objects.filter(pk=self.batch.pk, touched_at__gt=ABANDONED).update(
-            touched_at=timezone.now()
-        ):
+        alive = Batch.objects.filter(pk=self.batch.pk, touched_at__gt=ABANDONED)
+        if not alive.update(touched_at=timezone.now()):
             raise UserError("This import stalled and another took its place. Run it again.")
 
     def in_parts(self, rows: Iterable[T]) -> Iterator[list[T]]:
-        """For a long pass that writes nothing, and must not be taken for dead."""
+        """Yield the rows in parts, and keep the batch alive through a long pass that writes nothing."""
         rest, due = iter(rows), 0.0
         while some := [*itertools.islice(rest, ROWS_PER_TRANSACTION)]:
             if time.monotonic() >= due:
@@ -68,13 +67,12 @@ class Writer:
         return rows
 
     def insert(self, model: type[models.Model], names: Sequence[str], rows: Sequence[Any]) -> list[int]:
-        """Like `create`, for plain values by the million. Returns their ids."""
+        """Write plain values by the million, and return their ids."""
         ids: list[int] = []
         while len(ids) < len(rows):
             # A commit writes every index page that it touched, so larger ones cost less for each row.
-            some = rows[
-                len(ids) : len(ids) + ROWS_PER_TRANSACTION * (PARTS_WHEN_ALONE if self._pace.alone else 1)
-            ]
+            size = ROWS_PER_TRANSACTION * (PARTS_WHEN_ALONE if self._pace.alone else 1)
+            some = rows[len(ids) : len(ids) + size]
             with self._turn():
                 ids += bulk.insert(model, names, some, study=self.study, batch=self.batch)
         self.rows += len(rows)

@@ -1,14 +1,14 @@
 """Write many rows without the ORM, which takes far longer to build such statements than they take to run."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
-from django.db import connection, models
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 
-from annotation.answering.sql import Sql
-
+_NEXT_IDS = "SELECT nextval((SELECT pg_get_serial_sequence(%s, 'id')::regclass)) FROM generate_series(1, %s)"
 _FOR_BULK = {
     # SQLite's own 2 MB holds a small study's indexes, and would read a large one's again for every row.
     "cache_size": -64_000,
@@ -17,73 +17,83 @@ _FOR_BULK = {
 }
 
 
+def query(statement: str, *values: Any) -> list[tuple[Any, ...]]:
+    """Run one statement, and return its rows if it has any."""
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values or None)
+        return cursor.fetchall() if cursor.description else []
+
+
+def _is_sqlite() -> bool:
+    return connection.vendor == "sqlite"
+
+
 def _field(model: type[models.Model], name: str) -> Any:
     return model._meta.get_field(name)
 
 
-def _column(field: Any) -> str:
-    return connection.ops.quote_name(field.column)
+def _prepared(row: models.Model, fields: Iterable[Any]) -> tuple[Any, ...]:
+    database = connections[DEFAULT_DB_ALIAS]  # `connection` would look it up again for every value
+    return tuple(each.get_db_prep_save(getattr(row, each.attname), database) for each in fields)
+
+
+def load(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]], rows_at_once: int) -> None:
+    """Insert rows in the fastest way that the database has. Values must be as it takes them."""
+    quote = connection.ops.quote_name
+    target = f"{quote(table)} ({', '.join(map(quote, columns))})"
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if _is_sqlite():
+            marks, rest = ", ".join(["%s"] * len(columns)), iter(rows)
+            # Django keeps in memory whatever one call is given.
+            while some := [*islice(rest, rows_at_once)]:
+                cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", some)
+        else:
+            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
 
 
 def insert(
     model: type[models.Model], names: Sequence[str], rows: Sequence[tuple[Any, ...]], **shared: Any
 ) -> Sequence[int]:
-    """Call it in a transaction, with values as the database takes them. Returns the rows' ids.
+    """Load new rows, and return their ids. Call it in a transaction.
 
     Fields outside `names` are the same in all: as `shared` says, or else their defaults.
     """
-    table, example = model._meta.db_table, model(**shared)
+    table = model._meta.db_table
     rest = [each for each in model._meta.concrete_fields if each.name not in names and not each.primary_key]
-    fields = [*(_field(model, name) for name in names), *rest]
-    columns = ", ".join(map(_column, fields))
-    common = tuple(each.get_db_prep_save(getattr(example, each.attname), connection) for each in rest)
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "sqlite":
-            marks = ", ".join(["%s"] * len(fields))
-            cursor.executemany(
-                f"INSERT INTO {table} ({columns}) VALUES ({marks})", [row + common for row in rows]
-            )
-            # There is one writer at a time, so the ids have no gaps.
-            last = cursor.execute("SELECT last_insert_rowid()").fetchone()[0]
-            return range(last - len(rows) + 1, last + 1)
-        cursor.execute(
-            "SELECT nextval((SELECT pg_get_serial_sequence(%s, 'id')::regclass)) FROM generate_series(1, %s)",
-            [table, len(rows)],
-        )
-        ids = sorted(pk for (pk,) in cursor.fetchall())
-        with cursor.copy(f"COPY {table} (id, {columns}) FROM STDIN") as copy:
-            for pk, row in zip(ids, rows, strict=True):
-                copy.write_row((pk, *row, *common))
-        return ids
+    columns = [_field(model, name).column for name in names] + [each.column for each in rest]
+    common = _prepared(model(**shared), rest)
+    if _is_sqlite():
+        load(table, columns, (row + common for row in rows), len(rows))
+        # There is one writer at a time, so the ids have no gaps.
+        [(last,)] = query("SELECT last_insert_rowid()")
+        return range(last - len(rows) + 1, last + 1)
+    ids = sorted(pk for (pk,) in query(_NEXT_IDS, table, len(rows)))
+    load(table, ["id", *columns], ((pk, *row, *common) for pk, row in zip(ids, rows, strict=True)), len(rows))
+    return ids
 
 
 def update(rows: Sequence[models.Model], names: Sequence[str]) -> None:
     model = type(rows[0])
     fields = [_field(model, name) for name in names]
-    changes = ", ".join(f"{_column(each)} = %s" for each in fields)
+    changes = ", ".join(f"{connection.ops.quote_name(each.column)} = %s" for each in fields)
+    values = [(*_prepared(row, fields), row.pk) for row in rows]
     with connection.cursor() as cursor:
-        cursor.executemany(
-            f"UPDATE {model._meta.db_table} SET {changes} WHERE id = %s",
-            [
-                [*(each.get_db_prep_save(getattr(row, each.attname), cursor.db) for each in fields), row.pk]
-                for row in rows
-            ],
-        )
+        cursor.executemany(f"UPDATE {model._meta.db_table} SET {changes} WHERE id = %s", values)
 
 
 @contextmanager
 def large_cache() -> Iterator[None]:
-    if not (sql := Sql()).sqlite:
-        yield
-        return
-    before = {name: sql.value(f"PRAGMA {name}") for name in _FOR_BULK}
-    for name, value in _FOR_BULK.items():
-        sql.rows(f"PRAGMA {name} = {value}")
+    wanted = _FOR_BULK if _is_sqlite() else {}
+    before = {name: query(f"PRAGMA {name}")[0][0] for name in wanted}
+    for name, value in wanted.items():
+        query(f"PRAGMA {name} = {value}")
     try:
         yield
     finally:
         for name, value in before.items():
-            sql.rows(f"PRAGMA {name} = {value}")
+            query(f"PRAGMA {name} = {value}")
 
 
 class Pace:
@@ -104,9 +114,10 @@ class Pace:
     def turn(self) -> Iterator[None]:
         began = time.monotonic()
         yield
-        if not (sql := Sql()).sqlite:
+        if not _is_sqlite():
             return
-        before, self._version, now = self._version, sql.value("PRAGMA data_version"), time.monotonic()
+        before, now = self._version, time.monotonic()
+        [(self._version,)] = query("PRAGMA data_version")
         if before not in (None, self._version):
             self._busy_until = now + self.BUSY_SECONDS
         if now < self._busy_until:

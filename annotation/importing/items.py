@@ -4,16 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 
 from annotation.files.answers import AnswerRow, Entries
-from annotation.files.forms import REFERENCE_FORMS, Form
+from annotation.files.formats import REFERENCE_FORMATS, Format
 from annotation.files.items import ItemRow
 from annotation.importing.batches import Writer, importing
-from annotation.importing.pictures import Progress, is_url, store_images
+from annotation.importing.images import is_url, store_images
 from annotation.importing.references import store_references
 from annotation.importing.sources import Source
-from annotation.importing.storing import enrol, store_answers
+from annotation.importing.storing import add_annotators, store_answers
 from annotation.models import Image, Item, Study
 from annotation.plan.designs import follow_design
 from annotation.vocabulary import RATING, UNATTRIBUTED
+from jobs.kinds import Progress
 
 _FACTS = ("caption", "system", "context", "truth", "fold")
 
@@ -28,25 +29,27 @@ def import_items(
 ) -> str:
     """Add the items that are new, or refuse the whole file. Returns a summary."""
     files = store_images(study, rows, source, progress, download)
-    form = rows[0].row.table.form
+    file_format = rows[0].row.table.format
     with importing(study, rows[0].row.table.source) as writer:
-        pictures = _images(writer, rows, files)
+        images = _images(writer, rows, files)
         items = {item.code: item for item in Item.objects.of(study)}
         new, completed = [], []
         for row in rows:
             if row.code not in items:
                 items[row.code] = Item(study=study, batch=writer.batch, code=row.code)
-                _fill(items[row.code], row, pictures[row.image])
+                _fill(items[row.code], row, images[row.image])
                 new.append(items[row.code])
-            elif _fill(items[row.code], row, pictures[row.image]):
+            elif _fill(items[row.code], row, images[row.image]):
                 completed.append(items[row.code])
-        renumbered = [item for item in _number(writer, [*items.values()], pictures) if item.pk]
+        renumbered = [item for item in _number(writer, [*items.values()], images) if item.pk]
         writer.create(new)
         writer.change(completed, [*_FACTS, "image", "extra"])
         writer.change(renumbered, ["askable_number", "paired_number"])
 
-        ratings = store_answers(writer, _ratings(study, rows), items, enrol(writer, _ratings(study, rows)))
-        written = [(pictures[row.image].pk, row.caption) for row in rows if form in REFERENCE_FORMS]
+        ratings = store_answers(
+            writer, _ratings(study, rows), items, add_annotators(writer, _ratings(study, rows))
+        )
+        written = [(images[row.image].pk, row.caption) for row in rows if file_format in REFERENCE_FORMATS]
         references = store_references(writer, written) if written else 0
     follow_design(study)
     summary = f"Added {len(new):,} items to {study.slug}"
@@ -57,7 +60,7 @@ def import_items(
         summary += f" {unchanged:,} were there already."
     if references:
         summary += f" Stored {references:,} captions as references too."
-    if form == Form.LABEL_STUDIO:
+    if file_format == Format.LABEL_STUDIO:
         summary += " Import the same file as answers to add its annotations."
     elif len(systems := sorted({row.system for row in rows} - {""})) in range(1, 11):
         summary += f" Systems: {', '.join(systems)}."
@@ -68,24 +71,23 @@ def _ratings(study: Study, rows: Sequence[ItemRow]) -> Entries:
     criterion = study.plan.criterion_names[0]
     for row in rows:
         for name, rating in row.ratings.items():
-            yield (
-                row.row,
-                AnswerRow(name, RATING, row.code, "", rating, criterion, annotator_kind=UNATTRIBUTED),
-            )
+            answer = AnswerRow(name, RATING, row.code, "", rating, criterion, annotator_kind=UNATTRIBUTED)
+            yield row.row, answer
 
 
 def _images(writer: Writer, rows: Sequence[ItemRow], digests: dict[str, str]) -> dict[str, Image]:
-    pictures = {image.name: image for image in Image.objects.of(writer.study)}
+    images = {image.name: image for image in Image.objects.of(writer.study)}
     new: list[Image] = []
     completed: list[Image] = []
     for name in dict.fromkeys(row.image for row in rows):
-        image = pictures.setdefault(name, Image(study=writer.study, batch=writer.batch, name=name))
+        image = images.setdefault(name, Image(study=writer.study, batch=writer.batch, name=name))
         if not image.digest and (digests[name] or not image.url):
-            image.digest, image.url = digests[name], name if is_url(name) and not digests[name] else ""
+            image.digest = digests[name]
+            image.url = name if is_url(name) and not image.digest else ""
             (completed if image.pk else new).append(image)
     writer.create(new)
     writer.change(completed, ["digest", "url"])
-    return pictures
+    return images
 
 
 def _fill(item: Item, row: ItemRow, image: Image) -> bool:
@@ -111,9 +113,9 @@ def _fill(item: Item, row: ItemRow, image: Image) -> bool:
     return filled
 
 
-def _number(writer: Writer, items: list[Item], pictures: dict[str, Image]) -> list[Item]:
+def _number(writer: Writer, items: list[Item], images: dict[str, Image]) -> list[Item]:
     """Carry on the study's numberings of items that can be asked and paired. Returns those it numbered."""
-    shown = {image.pk for image in pictures.values() if image.digest or image.url}
+    shown = {image.pk for image in images.values() if image.digest or image.url}
     askable = [item for item in items if item.caption and item.image_id in shown]
     captions = Counter(item.image_id for item in askable)
     numbered = []

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from annotation.files import answers, items, label_tasks
-from annotation.files.forms import Form
+from annotation.files.formats import Format
 from annotation.files.systems import guess_systems
 from annotation.files.tables import Roles, Table, read_table
 from annotation.files.texts import TextEncoding
@@ -20,17 +20,7 @@ _KNOWN = {
     "questions": questions.ROLES,
     "references": references.KNOWN,
 }
-_ANSWER_COLUMNS = (
-    "annotator",
-    "task",
-    "item_a",
-    "item_b",
-    "answer",
-    "criterion",
-    "seconds",
-    "system_a",
-    "system_b",
-)
+_ANSWER_COLUMNS = (*answers.AnswerRow._fields[:7], "system_a", "system_b")
 
 
 @dataclass
@@ -68,7 +58,7 @@ def guess(file: Previewed) -> Guess:
     table = file.read({})
     aliases: dict[str, str] = {}
     systems: list[str] = []
-    if table.form == Form.LABEL_STUDIO:
+    if table.format == Format.LABEL_STUDIO:
         offered = [*label_tasks.ROLES]
     elif file.what == "answers":
         answers.recognise_layout(table)
@@ -91,7 +81,7 @@ def guess(file: Previewed) -> Guess:
 
 def labels_to_explain(file: Previewed, roles: Roles) -> list[str]:
     with suppress(UserError):
-        if file.what == "answers" and (table := file.read(roles)).form == Form.LABEL_STUDIO:
+        if file.what == "answers" and (table := file.read(roles)).format == Format.LABEL_STUDIO:
             return label_tasks.unknown_labels(table)[:50]
     return []
 

@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from django.db import IntegrityError
 
 from annotation import vocabulary as words
 from annotation.files.lines import normal_name
 from annotation.files.tables import MISSING, Roles, Row, read_table
-from annotation.files.texts import GUESSED, TextEncoding
 from annotation.files.writing import Export
 from annotation.importing.batches import importing
 from annotation.models import Item, Question, Study
@@ -23,11 +23,9 @@ from jobs.errors import UserError
 ROLES = ("item_a", "item_b", "task", "answers", "origin", "expected", "feedback")
 
 
-def import_questions(
-    study: Study, path: Path, roles: Roles | None = None, *, name: str = "", encoding: TextEncoding = GUESSED
-) -> str:
+def import_questions(study: Study, path: Path, roles: Roles | None = None, **options: Any) -> str:
     """Add the questions that are new, or refuse the whole file. Returns a summary."""
-    table = read_table(path, ROLES, roles, name=name, encoding=encoding)
+    table = read_table(path, ROLES, roles, **options)
     table.require("item_a")
     if study.plan.preset in DESIGNED:
         for row in table.rows:
@@ -52,10 +50,9 @@ def import_questions(
         except IntegrityError:
             raise UserError("One of these was drawn as an audit question meanwhile. Import again.") from None
     follow_design(study)
+    summary = f"Added {len(new):,} questions to {study.slug}."
     repeats = len(table.rows) - len(new)
-    return f"Added {len(new):,} questions to {study.slug}." + (
-        f" {repeats:,} were there already." if repeats else ""
-    )
+    return f"{summary} {repeats:,} were there already." if repeats else summary
 
 
 def _is_new(row: Row, question: Question, twins: list[Question]) -> bool:
@@ -127,7 +124,7 @@ def _expected(plan: Plan, row: Row, task: str, origin: str) -> dict[str, list[in
 
 
 def _right_values(plan: Plan, row: Row, task: str, text: str) -> list[int]:
-    """Alternatives, as in "a or tie" and "4 or 5"; for ratings also a range, "3-5"."""
+    """Parse alternatives, as in "a or tie" and "4 or 5"; for ratings also a range, "3-5"."""
     allowed = TASK_TYPES[task].file_values(plan)
     values: list[int] = []
     for part in re.split(r"\s+or\s+|\s*[|/]\s*", text.lower()):
@@ -145,12 +142,10 @@ def _right_values(plan: Plan, row: Row, task: str, text: str) -> list[int]:
 
 def export_questions(study: Study) -> Export:
     """Export the listed, gold and practice questions, as `import_questions` reads them."""
-    origins = (words.FIXED, *words.CHECKS, *[words.AUDIT] * (study.plan.selection == words.FIXED))
-    listed = (
-        Question.objects.of(study)
-        .filter(repeat=0, wanted__gt=0, origin__in=origins)
-        .order_by("priority", "pk")
-    )
+    origins = [words.FIXED, *words.CHECKS]
+    if study.plan.selection == words.FIXED:
+        origins.append(words.AUDIT)
+    listed = Question.objects.of(study).filter(repeat=0, wanted__gt=0, origin__in=origins)
     criteria = study.plan.criterion_names
     columns = ("item_a__code", "item_b__code", "task", "wanted", "origin", "feedback", "expected")
 
@@ -159,6 +154,6 @@ def export_questions(study: Study) -> Export:
 
     rows = (
         [*row, *(text(row[2], (expected or {}).get(name, [])) for name in criteria)]
-        for *row, expected in listed.values_list(*columns).iterator()
+        for *row, expected in listed.order_by("priority", "pk").values_list(*columns).iterator()
     )
     return Export([*ROLES[:5], "feedback", *(f"expected_{name}" for name in criteria)], rows)

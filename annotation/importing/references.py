@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from annotation.files.limits import MAX_CAPTION
 from annotation.files.tables import Roles, Row, Table, read_table
-from annotation.files.texts import GUESSED, TextEncoding
 from annotation.importing.batches import Writer, importing
-from annotation.importing.pictures import study_catalogue
+from annotation.importing.images import study_catalogue
 from annotation.models import Image, Reference, Study
 from jobs.errors import UserError
 
@@ -18,7 +18,7 @@ KNOWN = (*ROLES, "reference")
 
 
 def caption_columns(table: Table) -> list[str]:
-    """One column, or several numbered ones. Beside a `reference`, a `caption` is what is being judged."""
+    """Find the one column, or the numbered ones. Beside a `reference`, a `caption` is what is being judged."""
     for pattern in (r"ref(erence)?s?_?\d*", r"captions?_?\d*"):
         if found := [name for name in table.columns if re.fullmatch(pattern, name)]:
             return found
@@ -32,20 +32,17 @@ def parse_references(table: Table, roles: Roles | None = None) -> list[tuple[Row
     for row in table.rows:
         row.text("image", required=True, limit=1000)
         for column in columns:
-            found += [
-                (row, text) for text in row.texts(column, required=len(columns) == 1, limit=MAX_CAPTION)
-            ]
+            texts = row.texts(column, required=len(columns) == 1, limit=MAX_CAPTION)
+            found += [(row, text) for text in texts]
     return found
 
 
-def import_references(
-    study: Study, path: Path, roles: Roles | None = None, *, name: str = "", encoding: TextEncoding = GUESSED
-) -> str:
+def import_references(study: Study, path: Path, roles: Roles | None = None, **options: Any) -> str:
     """Add the new references of the study's images, or refuse the whole file. Returns a summary."""
-    table = read_table(path, KNOWN, roles, name=name, encoding=encoding)
+    table = read_table(path, KNOWN, roles, **options)
     references = parse_references(table, roles)
     with importing(study, table.source) as writer:
-        pictures = dict(Image.objects.of(study).values_list("name", "pk"))
+        images = dict(Image.objects.of(study).values_list("name", "pk"))
         catalogue = study_catalogue(study)
         owners: dict[str, str] = {}
         matched = []
@@ -55,7 +52,7 @@ def import_references(
                 raise row.error(f"the image {image} could be the study's {found[0]} or {found[1]}.")
             if found and (other := owners.setdefault(found[0], image)) != image:
                 raise row.error(f"the images {image} and {other} both match the study's {found[0]}.")
-            matched += [(pictures[each], text) for each in found]
+            matched += [(images[each], text) for each in found]
         if not matched:
             raise UserError(
                 f"None of the images in {table.source}, such as {table.rows[0].text('image')}, is in "

@@ -20,10 +20,10 @@ _FOLDERS_DEEP = 2
 
 class Source(Protocol):
     def read(self, name: str) -> bytes:
-        """Raises `BadImage`."""
+        """Return the file's bytes, or raise `BadImage`."""
 
     def names(self) -> Iterator[str]:
-        """The image files, for a table that has only their ids or bare names."""
+        """List the image files, for a table that has only their ids or bare names."""
 
 
 def _limited(file: IO[bytes]) -> bytes:
@@ -56,7 +56,7 @@ class Folder:
 
 
 def _real_name(entry: zipfile.ZipInfo) -> str:
-    """macOS writes names in UTF-8 without the flag that says so, and zipfile takes them for DOS text."""
+    """Decode a name that macOS wrote in UTF-8 without the flag, which zipfile takes for DOS text."""
     try:
         return entry.filename if entry.flag_bits & 0x800 else entry.filename.encode("cp437").decode()
     except UnicodeError:

@@ -3,7 +3,6 @@
 import json
 from array import array
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from datetime import datetime
 from itertools import chain, islice
 
@@ -11,10 +10,10 @@ from django.db import connection
 
 from annotation import vocabulary as words
 from annotation.files.answers import AnswerRow, Entries
-from annotation.files.spool import Spool
+from annotation.files.disk_list import DiskList
 from annotation.files.tables import Row
+from annotation.importing.answer_index import AnswerIndex, answer_index
 from annotation.importing.batches import PARTS_WHEN_ALONE, Writer
-from annotation.importing.ledger import Ledger
 from annotation.models import Annotator, Answer, Item, Question, Study
 from annotation.task_types import question_key
 
@@ -25,8 +24,8 @@ _ANSWER = (
 )
 
 
-def enrol(writer: Writer, entries: Entries) -> dict[str, Annotator]:
-    """The annotators of these rows, with those added whom the study does not have."""
+def add_annotators(writer: Writer, entries: Entries) -> dict[str, Annotator]:
+    """Add the annotators whom the study does not have, and return all that these rows name."""
     known = {each.code: each for each in Annotator.objects.of(writer.study)}
     annotators: dict[str, Annotator] = {}
     for row, answer in entries:
@@ -72,8 +71,8 @@ def store_answers(
     """Write the answers that the study lacks, and return how many. None is written until all are checked."""
     if not annotators:
         return 0
-    with closing(Ledger(writer, annotators.values(), items.values())) as ledger:
-        parts, count = _plan(writer, entries, items, annotators, [*others], ledger)
+    with answer_index(writer, annotators.values(), items.values()) as index:
+        parts, count = _plan(writer, entries, items, annotators, [*others], index)
     writer.answers += count
     writer.stamp = Study.objects.values_list("revision", flat=True).get(pk=writer.study.pk) + count
     adapt, made = connection.ops.adapt_datetimefield_value, array("q")
@@ -81,15 +80,10 @@ def store_answers(
     while some := [*islice(unread, PARTS_WHEN_ALONE)]:
         questions, answers = ([*chain(*each)] for each in zip(*some, strict=True))
         made.extend(writer.insert(Question, _QUESTION, questions))
-        rows = [
-            (
-                pk if pk > 0 else made[-pk],
-                writer.stamp,
-                adapt(datetime.fromisoformat(at)) if at else None,
-                *rest,
-            )
-            for pk, at, *rest in answers
-        ]
+        rows = []
+        for question, answered_at, *rest in answers:
+            moment = adapt(datetime.fromisoformat(answered_at)) if answered_at else None
+            rows.append((question if question > 0 else made[-question], writer.stamp, moment, *rest))
         writer.insert(Answer, _ANSWER, rows)
     return count
 
@@ -100,41 +94,41 @@ def _plan(
     items: Mapping[str, Item],
     annotators: Mapping[str, Annotator],
     others: list[int],
-    ledger: Ledger,
-) -> tuple[Spool, int]:
-    """The questions and answers to write, in parts, and how many answers that is.
+    index: AnswerIndex,
+) -> tuple[DiskList, int]:
+    """Work out the questions and answers to write, in parts, and count the answers.
 
     A person may have answered one question several times. Each stored answer accounts for one row, unless
     both say when they were given and the times differ.
     """
-    parts, count = Spool(), 0
+    parts, count = DiskList(), 0
     for some in writer.in_parts(entries):
         questions, answers = [], []
         for row, answer in some:
-            first, second = items[answer.item_a].pk, items[answer.item_b].pk if answer.item_b else None
+            first = items[answer.item_a].pk
+            second = items[answer.item_b].pk if answer.item_b else None
             key = question_key(answer.task, first, second)
-            value, who = _value(writer.study, row, answer), annotators[answer.annotator]
+            value = _value(writer.study, row, answer)
+            who = annotators[answer.annotator]
             slot = (who.pk, key, answer.criterion)
-            if twin := ledger.take_twin(slot, answer.answered_at):
-                if twin[1] != (value if twin[0] == first else -value):
+            if twin := index.take_twin(slot, answer.answered_at):
+                stored_first, stored_value = twin
+                if stored_value != (value if stored_first == first else -value):
                     raise row.error(
                         f"the study has another answer from {who.code!r} to this question already."
                     )
                 continue
-            repeat = ledger.count(slot)
-            question, item_a, new = ledger.question(key, answer.origin, repeat, first)
+            repeat = index.count(slot)
+            question, item_a, new = index.question(key, answer.origin, repeat, first)
             if new:
                 questions.append((answer.task, first, second, answer.origin, key, repeat, 0))
             same_way_round = item_a == first
-            answers.append(
-                (
-                    *(question, answer.answered_at, who.pk, answer.criterion),
-                    value if same_way_round else -value,
-                    (answer.left_item == answer.item_a) == same_way_round if answer.left_item else None,
-                    *(answer.seconds, answer.hidden_seconds, answer.late),
-                    json.dumps(row.pairs(others)) if others else "[]",
-                )
-            )
+            signed = value if same_way_round else -value
+            a_was_left = (answer.left_item == answer.item_a) == same_way_round if answer.left_item else None
+            given = (who.pk, answer.criterion, signed, a_was_left)
+            timing = (answer.seconds, answer.hidden_seconds, answer.late)
+            extra = json.dumps(row.pairs(others)) if others else "[]"
+            answers.append((question, answer.answered_at, *given, *timing, extra))
         parts.add((questions, answers))
         count += len(answers)
     return parts, count

@@ -13,13 +13,12 @@ from django.contrib.auth.models import User
 from django.core.files.base import File
 from django.core.files.storage import default_storage
 
-from annotation.files.answers import read_answers
 from annotation.files.items import Reading, read_items
 from annotation.files.texts import TextEncoding
 from annotation.importing.answers import import_answers
-from annotation.importing.held import Held, sweep_now_and_then
+from annotation.importing.images import places
 from annotation.importing.items import import_items
-from annotation.importing.pictures import places
+from annotation.importing.pending import PendingUpload, sweep_now_and_then
 from annotation.importing.questions import import_questions
 from annotation.importing.references import import_references
 from annotation.importing.sources import Archive, NoImages, Source
@@ -31,19 +30,20 @@ from jobs.queueing import enqueue
 from jobs.running import Run
 
 IMPORT = declare("import", queue="general", handler="annotation.importing.uploads.run_import")
+_TABLE_IMPORTS = {"answers": import_answers, "questions": import_questions, "references": import_references}
 tick.connect(sweep_now_and_then)
 
 
-def queue_import(study: Study, user: User, held: Held, **options: Any) -> Job:
+def queue_import(study: Study, user: User, upload: PendingUpload, **options: Any) -> Job:
     """Queue the upload's import. `options` are those of `run_import`, such as `columns={role: header}`."""
     return enqueue(
         IMPORT,
-        f"Import {held.name} into {study.slug}",
+        f"Import {upload.name} into {study.slug}",
         subject=study.subject,
-        key=f"import:{held.table}",  # a second click finds the first one's job
+        key=f"import:{upload.table}",  # a second click finds the first one's job
         user=user,
         study_id=study.pk,
-        **asdict(held),
+        **asdict(upload),
         **options,
     )
 
@@ -54,7 +54,7 @@ def keep(file: File) -> str:
 
 @contextmanager
 def local_copy(upload: str, name: str = "table") -> Iterator[Path]:
-    """The storage may be another machine's."""
+    """Copy a stored file to this machine, since the storage may be another's."""
     with tempfile.TemporaryDirectory() as folder:
         with default_storage.open(upload) as stored, (Path(folder) / name).open("wb") as copy:
             shutil.copyfileobj(stored, copy)
@@ -99,12 +99,8 @@ def run_import(
     run.discard_when_over(table, images, annotations)
     text_encoding = TextEncoding(encoding, run.warn)
     with local_copy(table) as path:
-        if what == "answers":
-            return import_answers(study, read_answers(path, columns, name=name, encoding=text_encoding))
-        if what == "questions":
-            return import_questions(study, path, columns, name=name, encoding=text_encoding)
-        if what == "references":
-            return import_references(study, path, columns, name=name, encoding=text_encoding)
+        if what in _TABLE_IMPORTS:
+            return _TABLE_IMPORTS[what](study, path, columns, name=name, encoding=text_encoding)
         stated = Reading(system, split, systems, encoding=text_encoding)
         with items_reading(study, images, annotations, stated) as (source, reading):
             rows = read_items(path, columns, name=name, reading=reading)

@@ -7,7 +7,7 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
 from annotation.files import label_studio, limits
-from annotation.files.forms import Form
+from annotation.files.formats import Format
 from annotation.files.tables import CHOICE, OTHER
 from annotation.importing.previews import Guess
 from jobs.errors import UserError
@@ -60,7 +60,7 @@ class ColumnsForm(forms.Form):
     def __init__(self, data: Any, guess: Guess, what: str, encoding: str) -> None:
         super().__init__(data, label_suffix="")
         self.guess, table = guess, guess.table
-        exported = table.form == Form.LABEL_STUDIO
+        exported = table.format == Format.LABEL_STUDIO
         self.named = {
             at: header
             for at, header in enumerate(table.headers)

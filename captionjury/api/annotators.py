@@ -1,95 +1,82 @@
-"""The annotators' two calls are plain Django views, for speed, so the schema learns of them here."""
+"""The annotators' two calls are plain Django views, for speed. These stand in for them in the schema."""
 
 from typing import Any
 
+from drf_spectacular.utils import extend_schema, extend_schema_field, inline_serializer
+from rest_framework.serializers import CharField, ChoiceField, DictField, FloatField, IntegerField, ListField
+from rest_framework.serializers import Field as BaseField
+from rest_framework.views import APIView
+
 from annotation.task_types import TASKS
-from captionjury.api.schema import TOO_MANY, error_replies, json_body
-
-Shape = dict[str, Any]
-_TEXT, _WHOLE, _FLAG = {"type": "string"}, {"type": "integer"}, {"type": "boolean"}
-_MILLISECONDS = {"type": "number", "minimum": 0}
-_VALUE = {"oneOf": [{"type": "number"}, {"type": "string", "enum": ["left", "right", "tie"]}]}
+from annotation.views.api import MAX_ANSWERS_PER_CALL, JoinForm
 
 
-def _object(required: Shape, **optional: Shape) -> Shape:
-    return {"type": "object", "properties": required | optional} | (
-        {"required": [*required]} if required else {}
-    )
+@extend_schema_field({"oneOf": [{"type": "number"}, {"type": "string", "enum": ["left", "right", "tie"]}]})
+class Value(BaseField):
+    """A rating, or the outcome of a comparison."""
 
 
-def _list(items: Shape) -> Shape:
-    return {"type": "array", "items": items}
+def _object(title: str, *, many: bool = False, required: bool = True, **fields: BaseField) -> Any:
+    return inline_serializer(title, fields, many=many, required=required)
 
 
-def _by_criterion(value: Shape) -> Shape:
-    return {"type": "object", "additionalProperties": value, "description": "By criterion."}
-
-
-_JOIN = _object(
-    {"invite": _TEXT | {"description": "The last part of the invitation link."}, "consent": _FLAG},
-    name=_TEXT,
-    simulated=_FLAG | {"description": "True for a script that stands in for a person."},
-    participant=_TEXT | {"description": "The person's id on a crowd platform."},
-    submission=_TEXT | {"description": "The platform's id for their run."},
-)
 _ANSWER = _object(
-    {"ticket": _TEXT},
-    values=_by_criterion(_VALUE),
-    problem=_TEXT | {"description": "In place of values, for a question that cannot be answered."},
-    revision=_WHOLE | {"description": "1 or more to change an earlier answer."},
-    ms=_MILLISECONDS,
-    hidden_ms=_MILLISECONDS,
+    "Answer",
+    ticket=CharField(),
+    values=DictField(child=Value(), required=False, help_text="By criterion."),
+    problem=CharField(
+        required=False, help_text="In place of values, for a question that cannot be answered."
+    ),
+    revision=IntegerField(required=False, help_text="1 or more to change an earlier answer."),
+    ms=FloatField(required=False, min_value=0),
+    hidden_ms=FloatField(required=False, min_value=0),
 )
-_QUESTION = _object(
-    {
-        "ticket": _TEXT,
-        "task": _TEXT | {"enum": [*TASKS]},
-        "criteria": _list(_TEXT),
-        "sides": _list(_object({"image": _TEXT, "caption": _TEXT}, context=_TEXT)),
-    },
-    practice=_object({"expected": _by_criterion(_list(_VALUE)), "feedback": _TEXT}),
+_ANSWERS = ListField(child=_ANSWER, required=False, max_length=MAX_ANSWERS_PER_CALL)
+_EXPECTED = DictField(child=ListField(child=Value()), help_text="By criterion.")
+_QUESTIONS = _object(
+    "Question",
+    many=True,
+    ticket=CharField(),
+    task=ChoiceField([*TASKS]),
+    criteria=ListField(child=CharField()),
+    sides=_object(
+        "Side", many=True, image=CharField(), caption=CharField(), context=CharField(required=False)
+    ),
+    practice=_object("Practice", required=False, expected=_EXPECTED, feedback=CharField()),
 )
-_HAND = _object(
-    {
-        "saved": _list(_TEXT),
-        "rejected": _list(_object({"ticket": _TEXT | {"nullable": True}, "reason": _TEXT})),
-        "state": _TEXT | {"enum": ["open", "waiting", "paused", "done"]},
-        "progress": _object({"answered": _WHOLE, "of": _WHOLE}),
-        "questions": _list(_QUESTION),
-    },
-    completion=_object({"code": _TEXT, "url": _TEXT}),
+_NEXT = _object(
+    "Next",
+    saved=ListField(child=CharField()),
+    rejected=_object("Rejection", many=True, ticket=CharField(allow_null=True), reason=CharField()),
+    state=ChoiceField(["open", "waiting", "paused", "done"]),
+    progress=_object("Progress", answered=IntegerField(), of=IntegerField()),
+    questions=_QUESTIONS,
+    completion=_object("Completion", required=False, code=CharField(), url=CharField()),
 )
 
 
-def _call(name: str, text: str, sent: Shape, reply: Shape, errors: dict[int, str]) -> Shape:
-    return {
-        "operationId": name,
-        "description": text,
-        "tags": ["annotators"],
-        "requestBody": {"required": True, **json_body(sent)},
-        "responses": {
-            "200": {"description": "Done.", **json_body(reply)},
-            **error_replies(errors | {429: TOO_MANY}),
-        },
-    }
+@extend_schema(tags=["annotators"], auth=[])
+class JoinCall(APIView):
+    errors = {400: "No consent, or another mistake.", 403: "The study is closed.", 404: "No such invitation."}
+
+    @extend_schema("join", request=JoinForm, responses=_object("Joined", token=CharField()))
+    def post(self) -> None:
+        """Join a study as an annotator. `invite` is the last part of the invitation link.
+
+        `simulated` is true for a script that stands in for a person. `participant` is the person's id on a crowd
+        platform, and `submission` the platform's id for their run.
+        """
 
 
-def describe_annotators_calls(result: Shape, **_: Any) -> Shape:
-    refusals = {
-        400: "No consent, or another mistake.",
-        403: "The study is closed.",
-        404: "No such invitation.",
-    }
-    join = _call("join", "Join a study as an annotator.", _JOIN, _object({"token": _TEXT}), refusals)
-    answer = _call(
-        "next",
-        "Save answers, and get the next questions.",
-        _object({}, answers=_list(_ANSWER) | {"maxItems": 500}),
-        _HAND,
-        {400: "The body is not a list of answers.", 401: "The token is missing or unknown."},
-    )
-    result["paths"]["/api/v1/join"] = {"post": join}
-    result["paths"]["/api/v1/next"] = {"post": answer | {"security": [{"annotatorToken": []}]}}
-    scheme = {"type": "http", "scheme": "bearer", "description": "From /api/v1/join."}
-    result["components"]["securitySchemes"]["annotatorToken"] = scheme
-    return result
+@extend_schema(tags=["annotators"], auth=[{"annotatorToken": []}])  # type: ignore[list-item]
+class NextCall(APIView):
+    errors = {400: "The body is not a list of answers.", 401: "The token is missing or unknown."}
+
+    @extend_schema("next", request=_object("Answers", answers=_ANSWERS), responses=_NEXT)
+    def post(self) -> None:
+        """Save answers, and get the next questions."""
+
+
+def add_calls(endpoints: list[Any]) -> list[Any]:
+    views = {"/api/v1/join": JoinCall, "/api/v1/next": NextCall}
+    return [*endpoints, *((path, path, "POST", view.as_view()) for path, view in views.items())]

@@ -5,12 +5,11 @@ from typing import Any, cast
 
 from django.contrib.auth.models import User
 from django.core.exceptions import SuspiciousOperation
-from django.db.models import QuerySet
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions, serializers
 from rest_framework.authentication import BaseAuthentication
-from rest_framework.generics import GenericAPIView
+from rest_framework.generics import GenericAPIView, ListAPIView
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.parsers import BaseParser, JSONParser, MultiPartParser
 from rest_framework.request import Request
@@ -60,7 +59,7 @@ class View(GenericAPIView):
         return study
 
     def checked(self, form: type[serializers.Serializer], data: Any = None) -> dict[str, Any]:
-        """The request's body, or `data`."""
+        """Validate the request's body, or `data`."""
         try:
             given = form(data=self.request.data if data is None else data)
         except RecursionError:
@@ -97,15 +96,8 @@ class Pages(PageNumberPagination):
     page_size_query_param = "page_size"
 
 
-class ListView(View):
+class ListView(View, ListAPIView):
     pagination_class = Pages
-
-    def rows(self) -> QuerySet[Any]:
-        raise NotImplementedError
-
-    def get(self, request: Request, **_: Any) -> Response:
-        page = self.paginate_queryset(self.rows())
-        return self.get_paginated_response(self.get_serializer(page, many=True).data)
 
 
 @csrf_exempt

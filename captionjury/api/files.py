@@ -16,7 +16,7 @@ from analysis.studies import study_report
 from annotation.files import answers, items, writing
 from annotation.files.tables import parse_roles
 from annotation.importing import questions, references
-from annotation.importing.held import hold
+from annotation.importing.pending import save_upload
 from annotation.importing.uploads import queue_import
 from annotation.study.counting import answered_criteria
 from annotation.study.criteria import require_criterion
@@ -85,7 +85,7 @@ class ImportView(View):
         study, given = self.study(editing=True), self.checked(ImportSerializer)
         columns = parse_roles(given.pop("column"), _ROLES[given["what"]])
         images, annotations = given.pop("images", None), given.pop("annotations", None)
-        upload = hold(given.pop("what"), given.pop("file"), images, annotations, given.pop("encoding"))
+        upload = save_upload(given.pop("what"), given.pop("file"), images, annotations, given.pop("encoding"))
         return accepted(queue_import(study, self.user, upload, columns=columns, **given))
 
 

@@ -1,18 +1,15 @@
-from typing import Any
-
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import FileResponse
 from django.urls import reverse
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import exceptions, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from captionjury.api.base import ListView, View
 from captionjury.api.schema import file_reply
-from jobs.access import visible_jobs
-from jobs.models import Job
+from jobs.models import Job, visible_jobs
 from jobs.queueing import cancel
 from jobs.views import file_response
 
@@ -24,18 +21,8 @@ class JobSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Job
-        fields = (
-            "id",
-            "url",
-            "kind",
-            "title",
-            "state",
-            "progress",
-            "message",
-            "file",
-            "created_at",
-            "finished_at",
-        )
+        fields: tuple[str, ...] = ("id", "url", "kind", "title", "state", "progress", "message", "file")
+        fields += ("created_at", "finished_at")
 
     def get_url(self, job: Job) -> str:
         return reverse("api-job", args=[job.pk])
@@ -63,20 +50,17 @@ def accepted(job: Job) -> Response:
     return Response(data, status=202, headers={"Location": data["url"]})
 
 
+@extend_schema_view(get=extend_schema(operation_id="list_jobs", parameters=[JobFilter]))
 class JobsView(ListView):
     serializer_class = JobSerializer
     queryset = Job.objects.none()
 
-    def rows(self) -> QuerySet[Job]:
+    def get_queryset(self) -> QuerySet[Job]:
         given = self.checked(JobFilter, self.request.query_params)
         jobs = visible_jobs(self.user).defer("log").order_by("-pk")
         if slug := given.pop("study", None):
             jobs = jobs.filter(subject=self.study(slug=slug).subject)
         return jobs.filter(**given)
-
-    @extend_schema(operation_id="list_jobs", parameters=[JobFilter])
-    def get(self, request: Request, **_: Any) -> Response:
-        return super().get(request)
 
 
 class JobView(View):

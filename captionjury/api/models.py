@@ -48,7 +48,7 @@ class ModelsView(ListView):
     serializer_class = TrainedModelSerializer
     queryset = TrainedModel.objects.none()
 
-    def rows(self) -> QuerySet[TrainedModel]:
+    def get_queryset(self) -> QuerySet[TrainedModel]:
         return self.study().trained_models.order_by("-number")
 
     @extend_schema(operation_id="train_model", request=TrainingSerializer, responses=ACCEPTED)

@@ -81,10 +81,9 @@ class Settings(Strict):
 
 
 def _is_text(encoded: str) -> bool:
-    """Whether every database can store this JSON."""
-    return "\\u0000" not in encoded.replace("\\\\", "") and not any(
-        "\ud800" <= c <= "\udfff" for c in encoded
-    )
+    """Say whether every database can store this JSON."""
+    has_nul = "\\u0000" in encoded.replace("\\\\", "")
+    return not has_nul and not any("\ud800" <= character <= "\udfff" for character in encoded)
 
 
 class NewStudySerializer(Settings):
@@ -105,7 +104,7 @@ class StudiesView(ListView):
     serializer_class = StudySummarySerializer
     queryset = Study.objects.none()
 
-    def rows(self) -> QuerySet[Study]:
+    def get_queryset(self) -> QuerySet[Study]:
         return studies_of(self.user).defer("settings").order_by("-pk")
 
     @extend_schema(operation_id="create_study", request=NewStudySerializer, responses={201: StudySerializer})

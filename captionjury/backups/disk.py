@@ -10,7 +10,7 @@ from typing import IO
 
 @contextmanager
 def replacing(path: Path, mode: int | None = None) -> Iterator[IO[bytes]]:
-    """Without a mode, only its owner may read the file."""
+    """Open a file that replaces `path` when the block ends well. Without a mode, only its owner may read it."""
     descriptor, name = tempfile.mkstemp(prefix=".captionjury-", suffix=".part", dir=path.parent)
     partial = Path(name)
     try:

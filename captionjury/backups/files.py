@@ -23,7 +23,7 @@ LEFT_OUT = ("backups", "huggingface", "lost+found")
 
 
 def belongs(name: str) -> bool:
-    """Stored files lie in folders. The top holds the database, the key and locks, which no name may reach."""
+    """Say whether a name is a stored file's. Those lie in folders: the top holds the database, key and locks."""
     parts = name.split("/")
     return (
         len(parts) > 1
@@ -40,7 +40,7 @@ def local_root() -> Path | None:
 
 
 def is_database(name: str) -> bool:
-    """An admin may keep SQLite's database or the broker in a folder. Neither is a stored file."""
+    """Say whether a name is SQLite's database or the broker, which an admin may keep in a folder."""
     if not (root := local_root()):
         return False
     live = re.findall(r"sqlite:///([^?]+)", settings.CELERY_BROKER_URL)
@@ -83,7 +83,7 @@ def walk(folder: str) -> Iterator[str]:
 
 
 def read(name: str) -> Iterator[bytes] | None:
-    """None if the file has gone."""
+    """Read the file in chunks, or return None if it has gone."""
 
     def chunks() -> Iterator[bytes]:
         with _reported(name), default_storage.open(name) as file:

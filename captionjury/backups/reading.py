@@ -5,7 +5,7 @@ import json
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,18 +13,11 @@ from pathlib import Path
 from captionjury.backups import files, rows, schema
 from captionjury.backups.manifest import FILES, FORMAT, KIND, MANIFEST, SECRET_KEY, Manifest, table_member
 from jobs.errors import UserError
+from jobs.kinds import Progress
 
 # All that zipfile raises for one wrong byte or another. Pydantic's and json's errors are ValueErrors.
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    lzma.LZMAError,
-    EOFError,
-    OSError,
-    RuntimeError,
-    ValueError,
-    OverflowError,
-)
+_BAD_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_DAMAGE = (*_BAD_ZIP, EOFError, OSError, RuntimeError, ValueError, OverflowError)
 
 
 @dataclass(frozen=True)
@@ -42,7 +35,7 @@ def is_backup(path: Path) -> bool:
 
 
 @contextmanager
-def open_backup(path: Path, progress: Callable[[float, str], None]) -> Iterator[Backup]:
+def open_backup(path: Path, progress: Progress) -> Iterator[Backup]:
     try:
         file = path.open("rb")
     except OSError as error:
@@ -100,9 +93,7 @@ def _check_names(archive: zipfile.ZipFile, manifest: Manifest) -> None:
         raise ValueError(f"{min(unknown)!r} is no part of a backup")
 
 
-def _check_contents(
-    archive: zipfile.ZipFile, manifest: Manifest, progress: Callable[[float, str], None]
-) -> None:
+def _check_contents(archive: zipfile.ZipFile, manifest: Manifest, progress: Progress) -> None:
     for name, expected in manifest.sha256.items():
         digest = hashlib.sha256()
         with archive.open(name) as member:

@@ -1,7 +1,7 @@
 """Put a backup in place of whatever the installation holds, in one transaction."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from django.conf import settings
@@ -15,9 +15,10 @@ from captionjury.backups.reading import Backup, open_backup
 from captionjury.backups.resuming import resume
 from captionjury.backups.transactions import all_or_nothing, bulk_load
 from jobs.errors import UserError
+from jobs.kinds import Progress
 from jobs.models import SILENCE, served_queues
 
-Progress = Callable[[float, str], None]
+_BAD_ROWS = (DatabaseError, ValidationError, ValueError, TypeError, LookupError, OverflowError)
 
 
 def restore(path: Path, progress: Progress, *, overwrite: bool = False) -> Backup:
@@ -34,13 +35,13 @@ def restore(path: Path, progress: Progress, *, overwrite: bool = False) -> Backu
                 schema.bring_up_to_date()
                 resume()
                 if not occupied:
-                    _take_over(backup, differing)
+                    _replace_key_and_files(backup, differing)
         except DatabaseError as error:
             raise UserError(f"Nothing was restored. The database says: {_one_line(error)}") from None
         if occupied:
             # Until the commit, the old rows needed the old key and their own files.
             try:
-                _take_over(backup, differing)
+                _replace_key_and_files(backup, differing)
             except UserError as error:
                 raise UserError(
                     f"{error} The database is restored. Run the command again to finish."
@@ -52,7 +53,7 @@ def restore(path: Path, progress: Progress, *, overwrite: bool = False) -> Backu
 
 
 def _check_target(overwrite: bool) -> bool:
-    """Says whether it holds data."""
+    """Refuse an installation that must not be replaced, and say whether it holds data."""
     occupied = schema.holds_data()
     if occupied and not overwrite:
         raise UserError(
@@ -68,7 +69,7 @@ def _check_target(overwrite: bool) -> bool:
 
 
 def _check_storage(backup: Backup, progress: Progress) -> None:
-    """Files that match the backup's may be those of a restore that was killed."""
+    """Refuse files that are not the backup's. Matching ones may be those of a restore that was killed."""
     for folder in files.folders():
         for name in files.walk(folder):
             progress(0, f"Comparing {name}")
@@ -96,17 +97,9 @@ def _load_tables(backup: Backup, progress: Progress) -> None:
             table = backup.manifest.tables[name]
             try:
                 rows.load(model, table.columns, lines(name))
-            except (
-                DatabaseError,
-                ValidationError,
-                ValueError,
-                TypeError,
-                LookupError,
-                OverflowError,
-            ) as error:
-                raise UserError(
-                    f"Nothing was restored, because of the table {name}: {_one_line(error)}"
-                ) from None
+            except _BAD_ROWS as error:
+                cause = _one_line(error)
+                raise UserError(f"Nothing was restored, because of the table {name}: {cause}") from None
             rows.resume_ids(model, table.last_id)
         progress(0, "Checking the tables")
 
@@ -130,7 +123,7 @@ def _put(backup: Backup, name: str) -> None:
         files.put(name, source, backup.archive.getinfo(FILES + name).file_size)
 
 
-def _take_over(backup: Backup, differing: list[str]) -> None:
+def _replace_key_and_files(backup: Backup, differing: list[str]) -> None:
     key = settings.HOME / "secret-key"
     try:
         old = key.read_bytes() if key.exists() else b""

@@ -17,7 +17,7 @@ def resume() -> None:
 
 
 def _forget_vanished_files() -> None:
-    """A download or a report may have been deleted before the backup reached it. Both can be made again."""
+    """Forget downloads and reports that were deleted before the backup reached them. Both can be made again."""
     for job in Job.objects.filter(result__has_key="file"):
         if not default_storage.exists(job.result.pop("file")):
             job.save(update_fields=["result"])

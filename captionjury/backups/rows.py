@@ -5,12 +5,13 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 from functools import partial
-from itertools import islice
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 from django.db.models.functions import Cast
 from django.utils.duration import duration_iso_string
+
+from annotation.importing import bulk
 
 Model = type[models.Model]
 _PLAIN = (models.IntegerField, models.FloatField, models.BooleanField, models.CharField, models.TextField)
@@ -20,7 +21,7 @@ def fields(model: Model) -> dict[str, models.Field]:
     return {str(field.column): field for field in model._meta.local_concrete_fields}
 
 
-def _rows_at_once(model: Model) -> int:
+def rows_at_once(model: Model) -> int:
     # One row may hold all of a study's scores.
     return 20 if any(isinstance(field, models.BinaryField) for field in fields(model).values()) else 1000
 
@@ -32,7 +33,7 @@ def dump(model: Model) -> Iterator[bytes]:
         for field in fields(model).values()
     ]
     encode = json.JSONEncoder(default=_as_text, separators=(",", ":")).encode
-    for row in model._base_manager.order_by("pk").values_list(*columns).iterator(_rows_at_once(model)):
+    for row in model._base_manager.order_by("pk").values_list(*columns).iterator(rows_at_once(model)):
         yield f"{encode(row)}\n".encode()
 
 
@@ -43,19 +44,8 @@ def _as_text(value: Any) -> str:
 
 
 def load(model: Model, columns: list[str], lines: Iterable[bytes]) -> None:
-    quote = connection.ops.quote_name
-    target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
     rows = _parse([fields(model)[name] for name in columns], lines)
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "postgresql":
-            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
-        else:
-            insert = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})"
-            # Django keeps in memory whatever one call is given.
-            while some := list(islice(rows, _rows_at_once(model))):
-                cursor.executemany(insert, some)
+    bulk.load(model._meta.db_table, columns, rows, rows_at_once(model))
 
 
 def _parse(columns: list[models.Field], lines: Iterable[bytes]) -> Iterator[list[Any]]:
@@ -80,16 +70,14 @@ def _reader(field: models.Field) -> Callable[[Any], Any] | None:
 
 
 def last_id(model: Model) -> int:
-    """The highest id that the table has ever given out."""
+    """Find the highest id that the table has ever given out."""
     if not isinstance(key := model._meta.pk, models.AutoField):
         return 0
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            query = "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))"
-            cursor.execute(query, [connection.ops.quote_name(model._meta.db_table), key.column])
-        else:
-            cursor.execute("SELECT MAX(seq) FROM sqlite_sequence WHERE name = %s", [model._meta.db_table])
-        return cursor.fetchone()[0] or 0
+    table = model._meta.db_table
+    if connection.vendor == "sqlite":
+        return bulk.query("SELECT MAX(seq) FROM sqlite_sequence WHERE name = %s", table)[0][0] or 0
+    statement = "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))"
+    return bulk.query(statement, connection.ops.quote_name(table), key.column)[0][0] or 0
 
 
 def resume_ids(model: Model, last: int) -> None:
@@ -97,10 +85,9 @@ def resume_ids(model: Model, last: int) -> None:
         return
     table = model._meta.db_table
     last = max(last, model._base_manager.aggregate(top=models.Max("pk"))["top"] or 0)
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
-            cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, last])
-        elif last:
-            query = "SELECT setval(pg_get_serial_sequence(%s, %s), %s)"
-            cursor.execute(query, [connection.ops.quote_name(table), key.column, last])
+    if connection.vendor == "sqlite":
+        bulk.query("DELETE FROM sqlite_sequence WHERE name = %s", table)
+        bulk.query("INSERT INTO sqlite_sequence VALUES (%s, %s)", table, last)
+    elif last:
+        statement = "SELECT setval(pg_get_serial_sequence(%s, %s), %s)"
+        bulk.query(statement, connection.ops.quote_name(table), key.column, last)

@@ -12,6 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
+from annotation.importing.bulk import query
 from captionjury.backups.rows import Model
 
 Migrations = Collection[tuple[str, str]]
@@ -47,7 +48,7 @@ def _tables(registry: Apps) -> dict[str, Model]:
 
 
 def own_tables() -> list[str]:
-    """Those that this release made, or a later one. The database may hold somebody else's too."""
+    """List the tables that this release made, or a later one. The database may hold somebody else's too."""
     known = {*_tables(apps), "django_migrations"}
     later = tuple(f"{app}_" for app, _ in unknown(applied()))
     return [
@@ -56,24 +57,19 @@ def own_tables() -> list[str]:
 
 
 def holds_data() -> bool:
-    with connection.cursor() as cursor:
-        for table in set(own_tables()) - _NOT_DATA:
-            cursor.execute(f"SELECT 1 FROM {connection.ops.quote_name(table)} LIMIT 1")
-            if cursor.fetchone():
-                return True
-    return False
+    tables = map(connection.ops.quote_name, set(own_tables()) - _NOT_DATA)
+    return any(query(f"SELECT 1 FROM {table} LIMIT 1") for table in tables)
 
 
 def start_again_at(migrations: Migrations) -> None:
     """Leave empty tables, as those migrations made them."""
     cascade = " CASCADE" if connection.vendor == "postgresql" else ""
-    with connection.cursor() as cursor:
-        for table in own_tables():
-            cursor.execute(f"DROP TABLE {connection.ops.quote_name(table)}{cascade}")
-        _migrate(migrations)
-        # A migration may add rows, which the backup has too.
-        for table in tables_at(migrations):
-            cursor.execute(f"DELETE FROM {connection.ops.quote_name(table)}")
+    for table in own_tables():
+        query(f"DROP TABLE {connection.ops.quote_name(table)}{cascade}")
+    _migrate(migrations)
+    # A migration may add rows, which the backup has too.
+    for table in tables_at(migrations):
+        query(f"DELETE FROM {connection.ops.quote_name(table)}")
     connection.check_constraints()
 
 

@@ -2,40 +2,45 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from django.db import connection, transaction
 
+from annotation.importing.bulk import query
 from captionjury.backups.schema import own_tables
 
-_NO_TIME_LIMITS = "SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0"
+
+def lift_time_limits() -> None:
+    """Let this transaction take as long as it needs."""
+    if connection.vendor == "postgresql":
+        query("SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0")
 
 
 @contextmanager
-def snapshot() -> Iterator[None]:
-    """Every read sees the moment of the first, and no writer waits."""
-    if connection.vendor == "postgresql":
-        with transaction.atomic(durable=True):
-            _run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            _run(_NO_TIME_LIMITS)
-            yield
-        return
-    # `atomic` would begin IMMEDIATE, which takes the write lock.
-    _run("BEGIN DEFERRED")
-    try:
+def one_moment() -> Iterator[None]:
+    """Show every read in the block the same database, while no writer waits."""
+    if connection.in_atomic_block:
         yield
-    finally:
-        connection.connection.rollback()
+    elif connection.vendor == "postgresql":
+        with transaction.atomic():
+            query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+    else:
+        # `atomic` would begin IMMEDIATE, which takes the write lock.
+        query("BEGIN DEFERRED")
+        try:
+            yield
+        finally:
+            connection.connection.rollback()
 
 
 @contextmanager
 def all_or_nothing() -> Iterator[None]:
-    """Nobody else writes meanwhile. Both databases can take back a dropped table."""
+    """Keep other writers out, and undo everything on failure. Both databases can take back a dropped table."""
     # SQLite changes a schema only with its foreign keys off, and cannot turn them off in a transaction.
     with connection.constraint_checks_disabled(), transaction.atomic(durable=True):
+        lift_time_limits()
         if connection.vendor == "postgresql":
-            _run(_NO_TIME_LIMITS)
-            _run(f"LOCK TABLE {', '.join(map(connection.ops.quote_name, own_tables()))}")
+            query(f"LOCK TABLE {', '.join(map(connection.ops.quote_name, own_tables()))}")
         yield
 
 
@@ -47,20 +52,14 @@ def bulk_load() -> Iterator[None]:
         connection.check_constraints()
         return
     tables = [*map(connection.ops.quote_name, own_tables())]
-    keys = _run(
+    keys = query(
         "SELECT conrelid::regclass::text, quote_ident(conname), pg_get_constraintdef(oid) FROM pg_constraint "
         "WHERE contype = 'f' AND conrelid = ANY(%s::regclass[])",
         tables,
     )
     for table, name, _ in keys:
-        _run(f"ALTER TABLE {table} DROP CONSTRAINT {name}")
+        query(f"ALTER TABLE {table} DROP CONSTRAINT {name}")
     yield
-    _run(f"ANALYZE {', '.join(tables)}")
+    query(f"ANALYZE {', '.join(tables)}")
     for table, name, definition in keys:
-        _run(f"ALTER TABLE {table} ADD CONSTRAINT {name} {definition}")
-
-
-def _run(statement: str, *values: Any) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(statement, values or None)
-        return cursor.fetchall() if cursor.description else []
+        query(f"ALTER TABLE {table} ADD CONSTRAINT {name} {definition}")

@@ -3,6 +3,7 @@
 import hashlib
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -14,10 +15,10 @@ from captionjury.backups import files, rows, schema
 from captionjury.backups.disk import replacing
 from captionjury.backups.manifest import FILES, MANIFEST, SECRET_KEY, Manifest, Table, table_member
 from captionjury.backups.reading import is_backup
-from captionjury.backups.transactions import snapshot
+from captionjury.backups.transactions import lift_time_limits, one_moment
 from jobs.errors import UserError
+from jobs.kinds import Progress
 
-Progress = Callable[[float, str], None]
 # These are never deleted, so they can wait until the snapshot has been let go.
 _LASTING = "images"
 
@@ -57,10 +58,11 @@ def _check_place(path: Path) -> None:
 
 
 def _write(output: IO[bytes], progress: Progress) -> tuple[Manifest, set[str]]:
-    """Also returns the files that its rows name."""
+    """Write the archive. Returns its manifest, and the files that its rows name."""
     with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         writer = _Writer(archive, progress)
-        with snapshot():
+        with one_moment():
+            lift_time_limits()
             migrations, made_at = schema.applied(), timezone.now()
             if schema.unknown(migrations):
                 raise UserError("A newer release has used this database. Make the backup with that one.")
@@ -98,7 +100,8 @@ def _named_files(models: dict[str, rows.Model]) -> Iterator[str]:
 
 class _Writer:
     def __init__(self, archive: zipfile.ZipFile, progress: Progress) -> None:
-        self.archive, self.progress, self.sha256 = archive, progress, dict[str, str]()
+        self.archive, self.progress = archive, progress
+        self.sha256: dict[str, str] = {}
 
     def add(self, name: str, chunks: Iterable[bytes], *, compress: bool = True) -> None:
         digest = hashlib.sha256()
@@ -120,19 +123,11 @@ class _Writer:
         table = Table(columns=list(rows.fields(model)), rows=0, last_id=rows.last_id(model))
 
         def chunks() -> Iterator[bytes]:
-            chunk = bytearray()
-            for line in rows.dump(model):
-                chunk += line
-                if len(chunk) > files.CHUNK:
-                    yield flush(chunk)
-            yield flush(chunk)
-
-        def flush(chunk: bytearray) -> bytes:
-            lines = bytes(chunk)
-            chunk.clear()
-            table.rows += lines.count(b"\n")
-            self.progress(0, f"Copying {name}: {table.rows:,} rows")
-            return lines
+            lines = rows.dump(model)
+            while some := [*islice(lines, rows.rows_at_once(model))]:
+                table.rows += len(some)
+                self.progress(0, f"Copying {name}: {table.rows:,} rows")
+                yield b"".join(some)
 
         self.add(table_member(name), chunks())
         return table

@@ -31,10 +31,8 @@ def check_tables(tables: Tables, plan: Plan) -> None:
     _distinct("answers", ((each.annotator, each.question, each.criterion) for each in tables.answers))
 
     for row, question in enumerate(tables.questions, 1):
-        if (
-            TASK_TYPES[question.task].compares == (question.item_b is None)
-            or question.item_a == question.item_b
-        ):
+        has_two = question.item_b is not None
+        if TASK_TYPES[question.task].compares != has_two or question.item_a == question.item_b:
             raise _error("questions", row, "a rating has one item, and a comparison two different ones")
     for row, ticket in enumerate(tables.tickets, 1):
         if ticket.left_item not in (questions[ticket.question].item_a, questions[ticket.question].item_b):

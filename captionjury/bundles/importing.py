@@ -1,7 +1,6 @@
 """Make a closed study from a bundle, or refuse it whole."""
 
 import secrets
-from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 from typing import IO
@@ -20,8 +19,8 @@ from captionjury.bundles.reading import Bundle
 from captionjury.bundles.rebuilding import Rebuilder
 from captionjury.bundles.records import Tables
 from jobs.errors import UserError, listed
+from jobs.kinds import Progress
 
-Progress = Callable[[float, str], None]
 # A study that is being filled. Nobody can give a study a name that begins so.
 _UNFINISHED = "_importing-"
 _ABANDONED_AFTER = timedelta(days=1)
@@ -79,7 +78,7 @@ def summary(study: Study) -> str:
 
 
 def _check_images(bundle: Bundle, tables: Tables, progress: Progress) -> list[str]:
-    """All are decoded before any is stored, so that a refused bundle leaves no file behind."""
+    """Decode every image before any is stored, so that a refused bundle leaves no file behind."""
     files, problems = [*dict.fromkeys(each.file for each in tables.images if each.file)], []
     for done, path in enumerate(files):
         progress(0.1 + 0.3 * done / len(files), f"Checking image {done + 1:,} of {len(files):,}")
@@ -95,6 +94,6 @@ def _check_images(bundle: Bundle, tables: Tables, progress: Progress) -> list[st
 
 
 def _forget_abandoned() -> None:
-    """What an import left when its process was killed."""
+    """Delete what an import left when its process was killed."""
     long_ago = timezone.now() - _ABANDONED_AFTER
     Study.objects.filter(slug__startswith=_UNFINISHED, created_at__lt=long_ago).delete()

@@ -17,7 +17,7 @@ _IDS = re.compile(r"[\w.+-]{1,64}@[\w-]+(\.[\w-]+)+|\b[0-9a-f]{24}\b|\bA(?=[A-Z]
 
 
 def pseudonyms(people: Sequence[Annotator], *, keep_codes: bool = False) -> dict[str, str]:
-    """Each code's stand-in. A code that came from a file may be a real name or a worker's id.
+    """Choose each code's pseudonym. A code that came from a file may be a real name or a worker's id.
 
     The report groups annotators for resampling in the order of their codes. So if one code must go, all are
     numbered in that order, and no figure moves.
@@ -37,12 +37,12 @@ def _is_ours(annotator: Annotator) -> bool:
 
 
 def _label(annotator: Annotator) -> str:
-    """Which model gave a label is a fact about the data, and nobody's secret."""
+    """Keep a model's name, which is a fact about the data and nobody's secret."""
     return f"-{_NUMBERED.sub('', annotator.code)}" if annotator.kind == MODEL else ""
 
 
 def public_reasons(people: Sequence[Annotator], codes: dict[str, str], *, withhold: bool) -> dict[str, str]:
-    """Why each excluded annotator was, by code. A reason may name anyone in the study, not only its subject."""
+    """Give the reasons for exclusion by code, less the names of anyone in the study."""
     excluded = [each for each in people if each.excluded]
     if withhold:
         return {each.code: WITHHELD for each in excluded}
@@ -57,7 +57,7 @@ def public_reasons(people: Sequence[Annotator], codes: dict[str, str], *, withho
 
 
 def public_settings(plan: Plan) -> dict[str, Any]:
-    """The instructions may repeat the completion code, so it is taken out of them too."""
+    """Remove the completion code from the settings, and from the instructions that may repeat it."""
     secrets = {"completion_code": plan.completion_code, "completion_url": plan.completion_url}
     in_address = re.findall(r"[?&]cc=([\w-]+)", plan.completion_url)
     found = _any_of([*secrets.values(), *in_address], flags=re.NOFLAG)

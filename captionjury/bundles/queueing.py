@@ -33,7 +33,7 @@ def run_export(run: Run, study_id: int, **choices: bool) -> str:
 
 
 def queue_import(user: User, file: File, slug: str = "") -> Job:
-    """What is quick to see is refused at once, while the form is still there to mend."""
+    """Queue the import. What is quick to see is refused at once, while the form is still there to mend."""
     named = Bundle(file).manifest.slug
     require_free(slug or named)
     return enqueue(IMPORT_BUNDLE, f"Import the bundle {file.name}", user=user, upload=keep(file), slug=slug)

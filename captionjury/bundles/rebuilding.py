@@ -1,7 +1,6 @@
 """Write a bundle's checked tables into an empty study, in short transactions so that no annotator waits."""
 
 from collections import Counter
-from collections.abc import Callable
 from typing import TypeVar
 
 from django.db.models import Model
@@ -11,6 +10,7 @@ from annotation.importing.batches import ROWS_PER_TRANSACTION
 from annotation.models import Annotator, Answer, Batch, Image, Item, Question, Reference, Study, Ticket
 from annotation.task_types import question_key
 from captionjury.bundles.records import Tables
+from jobs.kinds import Progress
 
 M = TypeVar("M", bound=Model)
 
@@ -18,7 +18,7 @@ M = TypeVar("M", bound=Model)
 class Rebuilder:
     """It sets the study's counters on the object, and leaves saving them to its caller's last step."""
 
-    def __init__(self, study: Study, tables: Tables, progress: Callable[[float, str], None]) -> None:
+    def __init__(self, study: Study, tables: Tables, progress: Progress) -> None:
         self.study, self.tables, self.progress = study, tables, progress
         # With its own questions marked as designed and its tickets in place, a preset finds nothing to add.
         self.batches = {
@@ -28,7 +28,7 @@ class Rebuilder:
         self.common = {"study": study, "batch": self.batches[False]}
 
     def write(self, digests: dict[str, str]) -> None:
-        """`digests` has the content hash of each image file in the bundle."""
+        """Store every table. `digests` has the content hash of each image file in the bundle."""
         items = self._items(digests)
         questions = self._questions(items)
         people = self._annotators(questions)
@@ -73,7 +73,7 @@ class Rebuilder:
         return {item.code: item for item in self._create(items)}
 
     def _questions(self, items: dict[str, Item]) -> dict[int, Question]:
-        held = Counter(each.question for each in self.tables.tickets if each.holds_place)
+        taken = Counter(each.question for each in self.tables.tickets if each.holds_place)
         questions = {}
         for each in self.tables.questions:
             first, second = items[each.item_a], items.get(each.item_b or "")
@@ -83,11 +83,11 @@ class Rebuilder:
                 item_a=first,
                 item_b=second,
                 key=question_key(each.task, first.pk, second.pk if second else None),
-                taken=held[each.id],
+                taken=taken[each.id],
                 **each.model_dump(exclude={"id", "item_a", "item_b", "designed"}),
             )
         self._create([*questions.values()])
-        self.study.taken = held.total()
+        self.study.taken = taken.total()
         self.study.taken_audit = sum(each.taken for each in questions.values() if each.origin == words.AUDIT)
         return questions
 

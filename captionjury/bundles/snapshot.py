@@ -1,12 +1,9 @@
 """Read all that a bundle holds as it stood at one moment, under pseudonyms."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, cast
+from typing import Any
 
-from django.db import connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -17,6 +14,7 @@ from annotation.importing.questions import export_questions
 from annotation.models import Annotator, Image, Item, Question, Reference, Study, Ticket
 from annotation.study.counting import counted_answers
 from annotation.study.purposes import Purpose
+from captionjury.backups.transactions import one_moment
 from captionjury.bundles import privacy, records
 
 
@@ -42,27 +40,6 @@ class Snapshot:
     #: Each image's path in the bundle, and its content hash here.
     files: dict[str, str]
     renumbered: bool
-
-
-@contextmanager
-def one_moment() -> Iterator[None]:
-    """Every read in the block sees the same database, and nobody who answers meanwhile waits."""
-    if connection.in_atomic_block:
-        yield
-    elif connection.vendor == "sqlite":
-        connection.ensure_connection()
-        sqlite = cast(Any, connection)
-        # The usual mode would take the write lock.
-        usual, sqlite.transaction_mode = sqlite.transaction_mode, "DEFERRED"
-        try:
-            with transaction.atomic():
-                yield
-        finally:
-            sqlite.transaction_mode = usual
-    else:
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            yield
 
 
 @one_moment()
@@ -102,13 +79,9 @@ def take_snapshot(study_id: int, choices: Choices) -> Snapshot:
         for row, _ in answer_rows(study)
     ]
     exports = {"items": export_items(study), "questions": export_questions(study)}
+    settings = privacy.public_settings(study.plan)
     return Snapshot(
-        study=Study(
-            slug=study.slug,
-            title=study.title,
-            state=study.state,
-            settings=privacy.public_settings(study.plan),
-        ),
+        study=Study(slug=study.slug, title=study.title, state=study.state, settings=settings),
         taken_at=timezone.now(),
         choices=choices,
         tables=tables,
@@ -121,20 +94,18 @@ def take_snapshot(study_id: int, choices: Choices) -> Snapshot:
 
 
 def _items(study: Study) -> list[records.ItemRecord]:
-    rows = Item.objects.of(study).order_by("pk").annotate(picture=F("image__name")).values()
+    rows = Item.objects.of(study).order_by("pk").annotate(image_name=F("image__name")).values()
     return [
-        records.ItemRecord.model_validate(row | {"id": row["code"], "image": row["picture"]})
+        records.ItemRecord.model_validate(row | {"id": row["code"], "image": row["image_name"]})
         for row in rows.iterator()
     ]
 
 
 def _questions(study: Study) -> dict[int, records.QuestionRecord]:
-    rows = (
-        Question.objects.of(study)
-        .order_by("pk")
-        .annotate(a=F("item_a__code"), b=F("item_b__code"), designed=F("batch__designed"))
-        .values()
-    )
+    questions = Question.objects.of(study).order_by("pk")
+    rows = questions.annotate(
+        a=F("item_a__code"), b=F("item_b__code"), designed=F("batch__designed")
+    ).values()
     return {
         row["id"]: records.QuestionRecord.model_validate(
             row | {"id": number, "item_a": row["a"], "item_b": row["b"], "designed": bool(row["designed"])}
@@ -146,7 +117,7 @@ def _questions(study: Study) -> dict[int, records.QuestionRecord]:
 def _answers(
     study: Study, questions: dict[int, records.QuestionRecord], codes: dict[int, str]
 ) -> tuple[list[records.AnswerRecord], list[records.TicketRecord]]:
-    """The latest revisions in the order stored, and the tickets on which they were given."""
+    """Read the latest revisions in the order stored, and the tickets on which they were given."""
 
     def named(row: Any) -> dict[str, Any]:
         return row | {"question": questions[row["question_id"]].id, "annotator": codes[row["annotator_id"]]}

@@ -3,7 +3,7 @@
 import shutil
 import time
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import IO
 
@@ -18,17 +18,16 @@ from annotation.images.storage import display_path
 from annotation.models import Study
 from annotation.study.configuring import settings_toml
 from captionjury.bundles import records
-from captionjury.bundles.card import data_card
+from captionjury.bundles.data_card import data_card
 from captionjury.bundles.snapshot import Choices, Snapshot, take_snapshot
 from jobs.errors import UserError
-
-Progress = Callable[[float, str], None]
+from jobs.kinds import Progress
 
 
 def write_bundle(
     study: Study, file: IO[bytes], choices: Choices, progress: Progress = lambda *_: None
 ) -> str:
-    """Returns a summary."""
+    """Write the zip, and return a summary."""
     progress(0, "Reading the study")
     snapshot = take_snapshot(study.pk, choices)
     public, tables = snapshot.study, snapshot.tables
@@ -74,7 +73,7 @@ def _manifest(snapshot: Snapshot, reports: dict[str, str]) -> records.Manifest:
 
 
 def _report(snapshot: Snapshot, criterion: str) -> Report:
-    """As `study_report` writes it, less the ranker's scores, which are of another moment."""
+    """Build the report as `study_report` does, less the ranker's scores, which are of another moment."""
     plan = snapshot.study.plan
     asked_by = plan if snapshot.tables.tickets else None
     report = build_report(snapshot.study.title, snapshot.rows, Options(criterion=criterion), asked_by)
@@ -93,11 +92,10 @@ def _write_lines(bundle: zipfile.ZipFile, path: str, text: Iterable[str]) -> Non
 
 
 def _write_images(bundle: zipfile.ZipFile, snapshot: Snapshot, progress: Progress) -> None:
-    """The display copies: they are what annotators saw, and have no metadata."""
+    """Add the display copies: they are what annotators saw, and have no metadata."""
+    total = len(snapshot.files)
     for done, (path, digest) in enumerate(snapshot.files.items()):
-        progress(
-            0.7 + 0.3 * done / len(snapshot.files), f"Adding image {done + 1:,} of {len(snapshot.files):,}"
-        )
+        progress(0.7 + 0.3 * done / total, f"Adding image {done + 1:,} of {total:,}")
         try:
             stored = default_storage.open(display_path(digest))
         except FileNotFoundError:

@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from annotation.files.answers import read_answers
 from annotation.importing.answers import import_answers
 from annotation.models import Study
 from annotation.study.creating import create_study
@@ -83,6 +82,6 @@ def add_published_study() -> Study:
         with tempfile.NamedTemporaryFile("w", newline="") as file:
             csv.writer(file).writerows(answer_table())
             file.flush()
-            import_answers(study, read_answers(Path(file.name), name="the published tables"))
+            import_answers(study, Path(file.name), name="the published tables")
         Study.objects.filter(pk=study.pk).update(state=Study.State.CLOSED)
     return study

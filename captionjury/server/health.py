@@ -9,7 +9,7 @@ from django.core.files.storage import default_storage
 from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from annotation.importing.held import FOLDER
+from annotation.importing.pending import FOLDER
 from captionjury.celery import app
 from jobs.models import QUEUES, served_queues
 
@@ -65,7 +65,7 @@ def ready() -> JsonResponse:
 
 
 def probes(others: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
-    """Middleware, since a load balancer asks over plain HTTP and by an address that is no allowed host."""
+    """Answer probes as middleware, since a load balancer asks over plain HTTP and by no allowed host."""
     views = {"/healthz": alive, "/readyz": ready}
 
     def respond(request: HttpRequest) -> HttpResponse:

@@ -1,7 +1,8 @@
 """The page that shows an admin the workers, their devices and the queues."""
 
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
@@ -13,43 +14,27 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from captionjury.server.health import broker_answers, storage_answers
-from jobs.models import QUEUES, Job, live_workers
+from jobs.models import QUEUES, Job, Worker, live_workers
 
 
-@dataclass
-class WorkerStatus:
-    name: str
-    device: str
-    seen_at: datetime
-    job: Job | None
-    queues: list[str]
-
-
-@dataclass
-class QueueStatus:
-    name: str
-    workers: int
-    running: int
-    waiting: int
-    #: How long its oldest queued job has waited.
-    seconds: float
-
-
-def _workers() -> list[WorkerStatus]:
+def _workers() -> Iterator[tuple[Worker, list[str], Job | None]]:
+    """Yield each live worker with its queues and its job."""
     running = {job.worker: job for job in Job.objects.filter(state=Job.State.RUNNING).defer("log", "result")}
-    workers: dict[str, WorkerStatus] = {}
-    for row in live_workers().order_by("name", "queue"):
-        first = WorkerStatus(row.name, row.device, row.seen_at, running.get(row.name), [])
-        workers.setdefault(row.name, first).queues.append(row.queue)
-    return [*workers.values()]
+    for name, group in groupby(live_workers().order_by("name", "queue"), attrgetter("name")):
+        rows = [*group]
+        yield rows[0], [row.queue for row in rows], running.get(name)
 
 
-def _queue(name: str) -> QueueStatus:
+def _queue(name: str) -> dict[str, object]:
     jobs, now = Job.objects.filter(queue=name), timezone.now()
     queued = jobs.filter(state=Job.State.QUEUED).aggregate(count=Count("pk"), since=Min("created_at"))
-    workers, running = live_workers().filter(queue=name), jobs.filter(state=Job.State.RUNNING)
-    waited = now - (queued["since"] or now)
-    return QueueStatus(name, workers.count(), running.count(), queued["count"], waited.total_seconds())
+    return {
+        "name": name,
+        "workers": live_workers().filter(queue=name).count(),
+        "running": jobs.filter(state=Job.State.RUNNING).count(),
+        "waiting": queued["count"],
+        "seconds": (now - (queued["since"] or now)).total_seconds(),
+    }
 
 
 @login_required
@@ -64,7 +49,7 @@ def status_page(request: HttpRequest) -> HttpResponse:
         "storage_answers": storage_answers(),
         "address": request.META.get("REMOTE_ADDR"),
         "proxy_unheard": settings.PUBLIC_URL.startswith("https:") and not request.is_secure(),
-        "workers": _workers(),
+        "workers": [*_workers()],
         "queues": [*map(_queue, QUEUES)],
     }
     return render(request, "captionjury/status.html", context)

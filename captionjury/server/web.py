@@ -30,7 +30,7 @@ class Log(Logger):
         self.error_log.setLevel(logging.INFO)
 
     def access(self, response: Any, request: Any, environ: WSGIEnvironment, took: timedelta) -> None:
-        """No query, header or address: those say who the annotator is."""
+        """Log a request without its query, headers or address: those say who the annotator is."""
         status, ms = response.status_code, round(took.total_seconds() * 1000, 1)
         if status != 200 or request.path not in ("/healthz", "/readyz"):
             fields = {"method": request.method, "path": request.path, "status": status, "ms": ms}
@@ -38,7 +38,7 @@ class Log(Logger):
 
 
 def bounded(application: WSGIApplication) -> WSGIApplication:
-    """Gunicorn takes a body of any size, and Django reads one of unstated size as empty."""
+    """Refuse a body that is too large, which gunicorn would take, or of no stated size, which Django would drop."""
 
     def respond(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if "HTTP_TRANSFER_ENCODING" in environ:

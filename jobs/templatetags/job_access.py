@@ -1,12 +1,11 @@
 from django import template
 from django.contrib.auth.models import User
 
-from jobs.access import visible_jobs
-from jobs.models import Job
+from jobs.models import Job, visible_jobs
 
 register = template.Library()
 
 
 @register.filter
 def may_cancel(user: User, job: Job) -> bool:
-    return visible_jobs(user).filter(pk=job.pk, may_cancel=True).exists()
+    return any(each.may_cancel for each in visible_jobs(user).filter(pk=job.pk).defer("log", "result"))

@@ -12,7 +12,7 @@ from annotation.images import storage
 from annotation.models import Answer, Image, Item, Reference, Study
 from annotation.plan.designs import follow_design
 from annotation.study.people import erase, set_excluded
-from captionjury.bundles.snapshot import one_moment
+from captionjury.backups.transactions import one_moment
 from jobs.models import Job
 from jobs.running import run_job
 from tests.factories import Person, command, exported, make_study, picture

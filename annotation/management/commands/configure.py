@@ -27,7 +27,8 @@ class Command(commands.Command):
         self.stdout.write(settings_toml(study), ending="")
         self.tell(f"{slug} is {study.state}.")
         if need := estimate(study):
+            endless = " No budget stops it there." if need.endless else ""
             self.tell(
                 f"{need.answers:,} answers would take {need.annotators:,} annotators and {need.hours:,.1f} hours, and "
-                f"cost {need.cost:,.2f} {study.plan.currency}.{' No budget stops it there.' * need.endless}"
+                f"cost {need.cost:,.2f} {study.plan.currency}.{endless}"
             )

@@ -6,8 +6,8 @@ from annotation.files import label_tasks
 from annotation.files.items import ROLES, Reading, read_items
 from annotation.files.tables import parse_roles
 from annotation.files.texts import TextEncoding
+from annotation.importing.images import places
 from annotation.importing.items import import_items
-from annotation.importing.pictures import places
 from annotation.importing.sources import NoImages, open_source
 from annotation.management.arguments import add_table_arguments
 from annotation.study.creating import find_study

@@ -1,23 +1,8 @@
-from argparse import ArgumentParser
-from pathlib import Path
-from typing import Any
-
-from annotation.files.tables import parse_roles
-from annotation.files.texts import TextEncoding
 from annotation.importing.references import ROLES, import_references
-from annotation.management.arguments import add_table_arguments
-from annotation.study.creating import find_study
-from jobs import commands
+from annotation.management.importing import ImportCommand
 
 
-class Command(commands.Command):
+class Command(ImportCommand):
     help = "Add reference captions for a study's images."
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("slug")
-        add_table_arguments(parser, answers=False)
-
-    def handle(self, *args: Any, slug: str, file: Path, column: list[str], **options: Any) -> None:
-        roles = parse_roles(column, ROLES)
-        encoding = TextEncoding(options["encoding"], self.tell)
-        self.stdout.write(import_references(find_study(slug), file, roles, encoding=encoding))
+    roles = ROLES
+    import_table = staticmethod(import_references)

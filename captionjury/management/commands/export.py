@@ -37,11 +37,8 @@ class Command(commands.Command):
             bring_scores_up_to_date(study, self.tell)
         if table == "preferences" and options["conversational"] and options["format"] != "jsonl":
             raise UserError("Chat messages do not fit in a cell. Add --format jsonl.")
-        rows = export(
-            study,
-            table,
-            **{name: options[name] for name in ("criterion", "names", "prompt", "conversational")},
-        )
+        chosen = {name: options[name] for name in ("criterion", "names", "prompt", "conversational")}
+        rows = export(study, table, **chosen)
         for line in writing.lines(rows, options["format"]):
             if isinstance(line, bytes):
                 sys.stdout.buffer.write(line)

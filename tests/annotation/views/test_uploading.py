@@ -5,7 +5,7 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotation.importing import held
+from annotation.importing import pending
 from annotation.models import Answer, Item
 from jobs.models import Job
 from jobs.running import run_job
@@ -29,7 +29,7 @@ def begin(db, admin_client, settings, tmp_path):
 
 
 def kept():
-    return default_storage.listdir(held.FOLDER)[1]
+    return default_storage.listdir(pending.FOLDER)[1]
 
 
 def test_columns_are_corrected_before_anything_is_stored(begin, admin_client):
@@ -65,6 +65,6 @@ def test_unreadable_discarded_and_abandoned_uploads_are_removed(begin, admin_cli
     assert kept() == []
     begin(TABLE)
     admin_client.post(PAGE, {"held": begin(TABLE).context["signed"], "step": "import", **CHOSEN})
-    monkeypatch.setattr(held, "KEPT_FOR", timedelta(seconds=-5))
-    held.sweep()
+    monkeypatch.setattr(pending, "KEPT_FOR", timedelta(seconds=-5))
+    pending.sweep()
     assert [f"held/{name}" for name in kept()] == [Job.objects.get().arguments["table"]]

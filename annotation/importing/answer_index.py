@@ -2,17 +2,16 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from datetime import UTC
-from functools import wraps
 from tempfile import gettempdir
-from typing import ParamSpec, TypeVar
 
+from annotation.files.disk_list import no_room
 from annotation.importing.batches import Writer
-from annotation.models import Annotator, Item, Question
+from annotation.models import Annotator, Item, Question, Study
 from annotation.study.counting import counted_answers
 from annotation.study.purposes import Purpose
-from jobs.errors import UserError
 
 #: An annotator, a question's key and a criterion.
 Slot = tuple[int, str, str]
@@ -29,42 +28,36 @@ _SLOT = "who = ?1 AND key = ?2 AND criterion = ?3"
 _TWIN = f"""SELECT id, item_a, value FROM stored WHERE {_SLOT} AND (?4 = '' OR moment IN ('', ?4))
     ORDER BY id LIMIT 1"""
 _FEW = 500
-_P = ParamSpec("_P")
-_T = TypeVar("_T")
 
 
-def _needs_room(method: Callable[_P, _T]) -> Callable[_P, _T]:
-    @wraps(method)
-    def reported(*args: _P.args, **kwargs: _P.kwargs) -> _T:
-        try:
-            return method(*args, **kwargs)
-        except sqlite3.OperationalError as error:  # the main database's errors are Django's own
-            # SQLite's default is not Python's.
-            usual = "/var/tmp" if os.access("/var/tmp", os.W_OK) else gettempdir()
-            folder = os.environ.get("SQLITE_TMPDIR") or os.environ.get("TMPDIR") or usual
-            raise UserError(
-                f"A working copy cannot be kept in {folder}: {error}. Make room, or set TMPDIR."
-            ) from None
-
-    return reported
-
-
-class Ledger:
-    @_needs_room
-    def __init__(self, writer: Writer, annotators: Iterable[Annotator], items: Iterable[Item]) -> None:
+@contextmanager
+def answer_index(
+    writer: Writer, annotators: Iterable[Annotator], items: Iterable[Item]
+) -> Iterator["AnswerIndex"]:
+    try:
         # With no name, it is a file that goes when it is closed or the process dies.
-        self._database = sqlite3.connect("")
-        self._cursor = self._database.executescript(_TABLES)
+        with closing(sqlite3.connect("")) as database:
+            index = AnswerIndex(
+                database, {each.pk for each in annotators if each.batch_id != writer.batch.pk}
+            )
+            if any(item.batch_id != writer.batch.pk for item in items):
+                index.load(writer.study)
+            yield index
+    except sqlite3.OperationalError as error:  # the main database's errors are Django's own
+        # SQLite's default is not Python's.
+        usual = "/var/tmp" if os.access("/var/tmp", os.W_OK) else gettempdir()
+        folder = os.environ.get("SQLITE_TMPDIR") or os.environ.get("TMPDIR") or usual
+        raise no_room(folder, str(error)) from None
+
+
+class AnswerIndex:
+    def __init__(self, database: sqlite3.Connection, known_annotators: set[int]) -> None:
+        self._cursor = database.executescript(_TABLES)
         self._made = 0
-        self._known = {each.pk for each in annotators if each.batch_id != writer.batch.pk}
-        if any(item.batch_id != writer.batch.pk for item in items):
-            self._load(writer)
+        self._known = known_annotators
 
-    def close(self) -> None:
-        self._database.close()
-
-    def _load(self, writer: Writer) -> None:
-        answers = counted_answers(writer.study, Purpose.RECORD)
+    def load(self, study: Study) -> None:
+        answers = counted_answers(study, Purpose.RECORD)
         if len(self._known) <= _FEW:
             answers = answers.filter(annotator__in=self._known)
         stored = answers.values_list(
@@ -81,23 +74,20 @@ class Ledger:
         self._cursor.execute(
             "INSERT INTO seen SELECT who, key, criterion, COUNT(*) FROM stored GROUP BY 1, 2, 3"
         )
-        questions = Question.objects.of(writer.study).filter(repeat__gt=0)
+        questions = Question.objects.of(study).filter(repeat__gt=0)
         self._cursor.executemany(
             "INSERT INTO question VALUES (?, ?, ?, ?, ?)",
             questions.values_list("key", "origin", "repeat", "pk", "item_a").iterator(),
         )
 
-    @_needs_room
     def take_twin(self, slot: Slot, moment: str) -> tuple[int, float] | None:
-        """The first item and the value of a stored answer that no row has accounted for yet."""
-        if slot[0] not in self._known or not (
-            twin := self._cursor.execute(_TWIN, (*slot, moment)).fetchone()
-        ):
+        """Take a stored answer that no row has accounted for yet, and return its first item and value."""
+        twin = self._cursor.execute(_TWIN, (*slot, moment)).fetchone() if slot[0] in self._known else None
+        if twin is None:
             return None
         self._cursor.execute(f"DELETE FROM stored WHERE {_SLOT} AND id = ?4", (*slot, twin[0]))
         return twin[1:]
 
-    @_needs_room
     def count(self, slot: Slot) -> int:
         """Note one more answer, and return how many the slot has."""
         if self._cursor.execute("INSERT OR IGNORE INTO seen VALUES (?, ?, ?, 1)", slot).rowcount:
@@ -105,9 +95,8 @@ class Ledger:
         self._cursor.execute(f"UPDATE seen SET times = times + 1 WHERE {_SLOT}", slot)
         return self._cursor.execute(f"SELECT times FROM seen WHERE {_SLOT}", slot).fetchone()[0]
 
-    @_needs_room
     def question(self, key: str, origin: str, repeat: int, item_a: int) -> tuple[int, int, bool]:
-        """Its id, its first item and whether it is new. Those to be made have the ids 0, -1, -2 and so on."""
+        """Return its id, its first item and whether it is new. New ones have the ids 0, -1, -2 and so on."""
         new = (key, origin, repeat, -self._made, item_a)
         if self._cursor.execute("INSERT OR IGNORE INTO question VALUES (?, ?, ?, ?, ?)", new).rowcount:
             self._made += 1

@@ -23,7 +23,7 @@ _next_sweep = 0.0
 
 
 @dataclass(frozen=True)
-class Held:
+class PendingUpload:
     what: str
     name: str
     table: str
@@ -43,23 +43,23 @@ class Held:
             default_storage.delete(path)
 
 
-def hold(
+def save_upload(
     what: str, file: File, images: File | None = None, annotations: File | None = None, encoding: str = ""
-) -> Held:
+) -> PendingUpload:
     """Store the files until they are imported, discarded or swept away."""
     TextEncoding(encoding)  # refuses an unknown name while the user is still there to mend it
-    paths = [
-        default_storage.save(f"{FOLDER}/{secrets.token_hex(16)}", each) if each else ""
-        for each in (file, images, annotations)
-    ]
-    return Held(what, file.name or "table", *paths, encoding)
+
+    def save(each: File | None) -> str:
+        return default_storage.save(f"{FOLDER}/{secrets.token_hex(16)}", each) if each else ""
+
+    return PendingUpload(what, file.name or "table", save(file), save(images), save(annotations), encoding)
 
 
-def recall(signed: str, owner: str) -> Held:
+def recall(signed: str, owner: str) -> PendingUpload:
     with suppress(signing.BadSignature):
-        held = Held(**signing.loads(signed, salt=f"held:{owner}", max_age=KEPT_FOR))
-        if all(map(default_storage.exists, held.files)):
-            return held
+        upload = PendingUpload(**signing.loads(signed, salt=f"held:{owner}", max_age=KEPT_FOR))
+        if all(map(default_storage.exists, upload.files)):
+            return upload
     raise UserError("That upload was imported, was discarded or is over a day old. Choose the file again.")
 
 

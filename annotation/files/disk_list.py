@@ -11,7 +11,11 @@ from jobs.errors import UserError
 _IN_MEMORY = 2**20
 
 
-class Spool:
+def no_room(folder: str, cause: str | None) -> UserError:
+    return UserError(f"A working copy cannot be kept in {folder}: {cause}. Make room, or set TMPDIR.")
+
+
+class DiskList:
     """Parts hold only built-in types. The file has no name, so a killed import leaves nothing behind."""
 
     def __init__(self) -> None:
@@ -24,9 +28,7 @@ class Spool:
             self._sizes.append(self._file.write(marshal.dumps(part)))
             self._file.flush()
         except OSError as error:
-            raise UserError(
-                f"A working copy cannot be kept in {gettempdir()}: {error.strerror}. Make room, or set TMPDIR."
-            ) from None
+            raise no_room(gettempdir(), error.strerror) from None
 
     def __iter__(self) -> Iterator[Any]:
         at = 0

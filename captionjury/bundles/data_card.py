@@ -77,5 +77,5 @@ def data_card(snapshot: Snapshot, figures: dict[str, Figures], stems: dict[str, 
 
 
 def _plain(text: str) -> str:
-    """On one line, and shown as typed by whatever renders the Markdown."""
+    """Put text on one line, and escape it so that Markdown shows it as typed."""
     return re.sub(r"([\\`*_\[\]<>|])", r"\\\1", " ".join(text.split()))

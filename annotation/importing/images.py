@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from annotation.files.forms import Form
+from annotation.files.formats import Format
 from annotation.files.items import ItemRow
 from annotation.files.naming import Catalogue
 from annotation.files.published import MOST_LISTED
@@ -15,8 +15,8 @@ from annotation.importing import downloads
 from annotation.importing.sources import Source
 from annotation.models import Image, Item, Study
 from jobs.errors import UserError, listed
+from jobs.kinds import Progress
 
-Progress = Callable[[float, str], None]
 DOWNLOADS_AT_ONCE = 8
 
 
@@ -33,18 +33,18 @@ def study_catalogue(study: Study) -> Catalogue:
 
 
 def places(study: Study, source: Source) -> list[Catalogue]:
-    """The study comes first, so that one image keeps one name."""
+    """List where to look for images. The study comes first, so that one image keeps one name."""
     return [study_catalogue(study), Catalogue(source.names)]
 
 
 def store_images(
     study: Study, rows: Sequence[ItemRow], source: Source, progress: Progress, download: bool
 ) -> dict[str, str]:
-    """Each image's content hash, or "" for an address. Every missing or broken one is named in one error."""
+    """Store the images, and return their hashes (none for an address). One error names every bad one."""
     first_rows = {row.image: row.row for row in reversed(rows)}
     names = sorted(first_rows, key=lambda name: first_rows[name].line)
     stored = dict(Image.objects.of(study).exclude(digest="").values_list("name", "digest"))
-    aliases = _names_before_upload(names) if rows[0].row.table.form == Form.LABEL_STUDIO else {}
+    aliases = _names_before_upload(names) if rows[0].row.table.format == Format.LABEL_STUDIO else {}
     digests, problems = {}, []
     with ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as pool:
         for start in range(0, len(names), DOWNLOADS_AT_ONCE):
@@ -66,7 +66,7 @@ def store_images(
 
 
 def _names_before_upload(names: Sequence[str]) -> dict[str, str]:
-    """Label Studio puts eight hex digits before the name of a file that is uploaded to it."""
+    """Strip the eight hex digits that Label Studio puts before the name of an uploaded file."""
     originals = {name: re.sub(r"^[0-9a-f]{8}-", "", name) for name in names}
     counts = Counter(originals.values())
     return {name: original for name, original in originals.items() if counts[original] == 1}

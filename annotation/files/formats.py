@@ -1,4 +1,4 @@
-"""The forms that a file may take. Each is read into the same kind of table."""
+"""The formats that a file may take. Each is read into the same kind of table."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -8,7 +8,7 @@ from typing import Any
 Records = Iterable[tuple[int, dict[str, Any]]]
 
 
-class Form(StrEnum):
+class Format(StrEnum):
     TEXT = "a text table"
     WORKBOOK = "an xlsx workbook"
     JSON_LINES = "JSON Lines"
@@ -23,6 +23,6 @@ class Form(StrEnum):
 
 
 #: People wrote these captions, so they serve as references too.
-REFERENCE_FORMS = (Form.COCO, Form.KARPATHY, Form.FLICKR_CAPTIONS)
+REFERENCE_FORMATS = (Format.COCO, Format.KARPATHY, Format.FLICKR_CAPTIONS)
 #: These name a caption by its id in another file.
-FLICKR_JUDGMENTS = (Form.FLICKR_EXPERTS, Form.FLICKR_CROWD)
+FLICKR_JUDGMENTS = (Format.FLICKR_EXPERTS, Format.FLICKR_CROWD)
