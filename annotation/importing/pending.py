@@ -1,4 +1,4 @@
-"""Uploads that wait, outside any study, while the user checks how their columns were read."""
+"""Uploads that wait outside any study: for the user to check their columns, or for their import."""
 
 import secrets
 import time
