@@ -32,6 +32,7 @@ from learning.core.ranker import Fit
 from learning.core.selection import Pool
 from learning.core.simulation import Design, Method, Steps
 from learning.core.worlds import NoisyWorld, RatedWorld, World
+from learning.results import SimulationResult
 
 ITEMS, TARGET = 500, 0.9
 #: One rating is so noisy a truth that no method gains much over 0.03 on the encoder alone, so the target is a gain.
@@ -134,7 +135,7 @@ def target(kind: str, tuning: bool, seeds: range) -> float:
     return round(float(np.mean(alone)) + HELD_OUT_GAIN, 3)
 
 
-def run(tuning: bool, seeds: range, job: tuple[str, str]) -> dict[str, Any]:
+def run(tuning: bool, seeds: range, job: tuple[str, str]) -> SimulationResult:
     torch.set_num_threads(1)
     threadpool_limits(1)
     kind, name = job
@@ -143,7 +144,7 @@ def run(tuning: bool, seeds: range, job: tuple[str, str]) -> dict[str, Any]:
     )
 
 
-def describe(kind: str, name: str, result: dict[str, Any]) -> str:
+def describe(kind: str, name: str, result: SimulationResult) -> str:
     curve = result["curves"][name]
     counts = [count for count in (250, 500, 1000) if count <= curve["answers"][-1]]
     along = ", ".join(f"{count}: {np.interp(count, curve['answers'], curve['mean']):.3f}" for count in counts)
@@ -170,7 +171,7 @@ def main() -> None:
             print(describe(kind, name, result), flush=True)
             if kind == "main":
                 curves[name] = result["curves"][name]
-                chart = result | {"curves": curves}
+                chart: SimulationResult = {**result, "curves": curves}
     if options.chart:
 
         def draw(axes: Any) -> None:

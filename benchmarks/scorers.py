@@ -13,8 +13,9 @@ from learning.core.experiments.curves import learning_curve
 from learning.core.experiments.folds import cross_validate
 from learning.core.experiments.setup import CENTRED_COSINE, Setup
 from learning.recipes import RANKER, RECIPES
+from learning.results import FigureName
 
-SHOWN = ("tau_c", "tau_c_flat", "spearman", "same_image_accuracy")
+SHOWN: tuple[FigureName, ...] = ("tau_c", "tau_c_flat", "spearman", "same_image_accuracy")
 
 
 def show(name: str, figures: list[Any]) -> None:
@@ -37,7 +38,7 @@ def five_fold() -> None:
     print("Chosen inside the training folds:", result["best"], "\nColumns:", *SHOWN)
     for row in result["rows"]:
         show(row["name"], [row[name]["value"] for name in SHOWN])
-        show("  folds 2 to 4", [np.mean(row[name]["folds"][2:]) for name in SHOWN])
+        show("  folds 2 to 4", [np.array(row[name]["folds"][2:]).mean() for name in SHOWN])
         show(
             f"  {result['n_new_captions']['tau_c']} items with new captions",
             [*map(row["new_captions"].get, SHOWN)],
@@ -95,11 +96,13 @@ def ratings_against_comparisons() -> None:
     result = learning_curve(expert_setup([*RECIPES]))
     print("Columns: τc, and its 95% interval")
     for row in result["rows"]:
-        show(row["name"], [row["tau_c"]["value"], *row["tau_c"]["ci95"]])
+        show(row["name"], [row["tau_c"]["value"], *(row["tau_c"]["ci95"] or ())])
     for point in result["points"]:
-        show(f"{point['recipe']}, {point['labels']} {point['kind']}", [point["value"], *point["ci95"]])
+        show(
+            f"{point['recipe']}, {point['labels']} {point['kind']}", [point["value"], *(point["ci95"] or ())]
+        )
     for gap in result["gaps"]:
-        show(f"{gap['model']}, ratings' lead at {gap['labels']}", [gap["value"], *gap["ci95"]])
+        show(f"{gap['model']}, ratings' lead at {gap['labels']}", [gap["value"], *(gap["ci95"] or ())])
 
 
 PARTS = {

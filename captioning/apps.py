@@ -7,5 +7,4 @@ class CaptioningConfig(AppConfig):
     name = "captioning"
 
     def ready(self) -> None:
-        for part in ("metrics", "judging", "tuning"):
-            import_module(f"captioning.{part}.kinds")
+        import_module("captioning.kinds")

@@ -1,3 +1,5 @@
+import os
+
 from django.apps import AppConfig
 
 
@@ -9,3 +11,7 @@ class LearningConfig(AppConfig):
         from learning.scheduling import queue_due_work
 
         tick.connect(queue_due_work)
+        # Quieten the hub for every model. transformers reads these when it is imported, which is later.
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+        os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")

@@ -1,10 +1,13 @@
 """Curves with bands. Each function draws on the axes it is given."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from analysis.drawing import ACCENT
 from learning.recipes import FIGURE_NAMES, row_name
+from learning.results import FigureName, Measurements, Row, SimulationResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,16 +23,14 @@ _LINES = ((ACCENT, "-"), ("#d97706", "--"), ("#475569", "-."), ("#15803d", ":"))
 _METHOD_LINES = (*_LINES, ("#be185d", (0, (6, 1))))
 
 
-def simulation_chart(result: dict[str, Any], axes: "Axes") -> None:
+def simulation_chart(result: SimulationResult, axes: "Axes") -> None:
     axes.figure.figure.set_figheight(3.9)
     for (method, name), (colour, style) in zip(METHOD_NAMES.items(), _METHOD_LINES, strict=True):
-        # A result that an earlier release stored has fewer methods.
         if (curve := result["curves"].get(method)) is None:
             continue
-        axes.plot(curve["answers"], curve["mean"], linestyle=style, color=colour, label=name, linewidth=2)
-        axes.fill_between(
-            curve["answers"], curve["low"], curve["high"], color=colour, alpha=0.15, linewidth=0
-        )
+        answers = curve["answers"]
+        axes.plot(answers, curve["mean"], linestyle=style, color=colour, label=name, linewidth=2)
+        axes.fill_between(answers, curve["low"], curve["high"], color=colour, alpha=0.15, linewidth=0)
     if result["encoder_alone"] is not None:
         axes.axhline(result["encoder_alone"], color="#94a3b8", label="Encoder alone", linewidth=1.5)
     axes.axhline(result["target"], color="black", linewidth=0.6, label=f"Target, {result['target']:g}")
@@ -40,11 +41,10 @@ def simulation_chart(result: dict[str, Any], axes: "Axes") -> None:
     axes.legend(loc="lower right", fontsize=9, framealpha=0.9, edgecolor="none")
 
 
-def audit_chart(points: list[dict[str, Any]], axes: "Axes") -> None:
+def audit_chart(points: Sequence[tuple], axes: "Axes") -> None:
+    """Draw points of (answers, accuracy, low, high)."""
     axes.figure.figure.set_size_inches(5, 2.5)
-    answers, value, low, high = (
-        [point[key] for point in points] for key in ("answers", "value", "low", "high")
-    )
+    answers, value, low, high = zip(*points, strict=True)
     axes.plot(answers, value, "o-", color=ACCENT, markersize=4)
     if None not in low:
         axes.fill_between(answers, low, high, color=ACCENT, alpha=0.15, linewidth=0)
@@ -63,35 +63,36 @@ def loss_chart(curve: Sequence[Sequence[float]], axes: "Axes") -> None:
     axes.legend(fontsize=9, edgecolor="none")
 
 
-def rows_chart(rows: list[dict[str, Any]], figure: str, axes: "Axes") -> None:
-    rows = [row for row in rows if row.get(figure, {}).get("value") is not None]
+def rows_chart(rows: list[Row], figure: FigureName, axes: "Axes") -> None:
+    rows = [row for row in rows if figure in row and row[figure]["value"] is not None]
     axes.figure.figure.set_figheight(0.9 + 0.32 * len(rows))
     for place, row in enumerate(rows):
         colour, each = ACCENT if row["trained"] else _LINES[2][0], row[figure]
         parts = [value for value in each.get("folds") or each["runs"] if value is not None]
         axes.plot(parts, [place] * len(parts), "|", color=colour, alpha=0.6, markersize=9)
         axes.plot(each.get("ci95") or [], [place] * len(each.get("ci95") or []), color=colour)
-        axes.plot(each["value"], place, "o", color=colour)
+        axes.plot(each["value"] or 0.0, place, "o", color=colour)
     axes.set_yticks(range(len(rows)), [row_name(row["name"]) for row in rows])
-    axes.set(
-        xlabel=f"{FIGURE_NAMES[figure]}; a tick is one run or fold",
-        ylim=(len(rows) - 0.5, -0.5) if rows else None,
-    )
+    top_down = (len(rows) - 0.5, -0.5) if rows else None
+    axes.set(xlabel=f"{FIGURE_NAMES[figure]}; a tick is one run or fold", ylim=top_down)
 
 
-def curve_chart(result: dict[str, Any], axes: "Axes") -> None:
+def curve_chart(result: Measurements, axes: "Axes") -> None:
     axes.figure.figure.set_figheight(4.4)
     figure = result["figures"][0]
     lines = dict.fromkeys((point["recipe"], point["kind"]) for point in result["points"])
     for (recipe, kind), (colour, style) in zip(lines, _LINES, strict=False):
         points = [each for each in result["points"] if (each["recipe"], each["kind"]) == (recipe, kind)]
-        labels, values = ([each[key] for each in points] for key in ("labels", "value"))
+        labels, values = (
+            [each["labels"] for each in points],
+            np.array([each["value"] for each in points], float),
+        )
         axes.plot(labels, values, style, marker="o", markersize=3, color=colour, label=f"{recipe}, {kind}")
         if all(each["ci95"] for each in points):
-            low, high = zip(*(each["ci95"] for each in points), strict=True)
+            low, high = np.array([each["ci95"] for each in points]).T
             axes.fill_between(labels, low, high, color=colour, alpha=0.12, linewidth=0)
     for row, style in zip(result["rows"], (":", "-"), strict=True):
-        if (value := row.get(figure, {}).get("value")) is not None:
+        if figure in row and (value := row[figure]["value"]) is not None:
             axes.axhline(value, color="#94a3b8", linestyle=style, label=row_name(row["name"]))
     axes.set(xlabel="Labels trained on", ylabel=FIGURE_NAMES[figure])
     if lines:

@@ -1,24 +1,23 @@
 """An experiment's result as paragraphs, tables and charts."""
 
 from functools import partial
-from typing import Any
 
 from analysis.report.document import Block, Cell, Chart, Paragraph, Section, Table, count, number, p_value
 from learning.charts import curve_chart, rows_chart
 from learning.recipes import FIGURE_NAMES, LABELS, row_name
+from learning.results import Difference, ExperimentResult, Figure, FigureName
 
-Result = dict[str, Any]
 _INTERVALS = (
     "Brackets hold 95% intervals, which allow for the draw of test images and for training's randomness."
 )
 
 
-def findings(result: Result) -> Section:
+def findings(result: ExperimentResult) -> Section:
     body = {"cross_validate": _folds, "learning_curve": _curve}.get(result["experiment"], _runs)
     return Section(f"Experiment: {result['experiment']}", [*_setting(result), *body(result)])
 
 
-def _setting(result: Result) -> list[Block]:
+def _setting(result: ExperimentResult) -> list[Block]:
     blocks: list[Block] = [
         Paragraph(
             f"From the {LABELS[result['labels']]} for “{result['criterion']}” on {result['items']:,} items, with the "
@@ -26,37 +25,36 @@ def _setting(result: Result) -> list[Block]:
             "on this study's own labels, so say so wherever their figures stand beside zero-shot ones."
         )
     ]
+    simulated, unencoded = result["simulated_answers"], result["items_without_vectors"]
     cautions = {
         "An image can be on both sides of a row split, which flatters the recipes.": result["split"] == "row",
-        f"{result['simulated_answers']:,} of the answers are simulated.": result["simulated_answers"],
-        f"{result['items_without_vectors']:,} items have no vectors, and are left out.": result[
-            "items_without_vectors"
-        ],
+        f"{simulated:,} of the answers are simulated.": simulated,
+        f"{unencoded:,} items have no vectors, and are left out.": unencoded,
     }
     return blocks + [Paragraph(text, style="notice") for text, applies in cautions.items() if applies]
 
 
-def _cell(figure: Result | None) -> Cell:
+def _cell(figure: Figure | None) -> Cell:
     return number(figure["value"], 3, figure.get("ci95")) if figure else number(None)
 
 
-def _reasons(result: Result) -> list[str]:
+def _reasons(result: ExperimentResult) -> list[str]:
     return [f"{row_name(row['name'])} {row['reason']}." for row in result["rows"] if row["reason"]]
 
 
-def _sizes(result: Result, sizes: dict[str, int]) -> str:
+def _sizes(result: ExperimentResult, sizes: dict[FigureName, int]) -> str:
     units = {"tau_c": "rated items", "tau_c_flat": "ratings", "same_image_accuracy": "same-image pairs"}
     units["comparison_accuracy"] = "collected preferences"
-    shown = [f"{sizes[name]:,} {unit}" for name, unit in units.items() if name in result["figures"]]
+    shown = [f"{sizes[name]:,} {units[name]}" for name in result["figures"] if name in units]
     return f"Tested on {', '.join(shown)}."
 
 
-def _main(result: Result, caption: str, note: str) -> list[Block]:
+def _main(result: ExperimentResult, caption: str, note: str) -> list[Block]:
     figures = result["figures"]
     rows: list[list[Cell]] = [
         [row_name(row["name"]), *(_cell(row.get(name)) for name in figures)] for row in result["rows"]
     ]
-    lead = "tau_c_flat" if "tau_c_flat" in figures else figures[0]
+    lead: FigureName = "tau_c_flat" if "tau_c_flat" in figures else figures[0]
     notes = [f"{_sizes(result, result['n'])} {note}", *_reasons(result)]
     return [
         Table(caption, ["Scorer", *(FIGURE_NAMES[name] for name in figures)], rows, notes),
@@ -64,7 +62,7 @@ def _main(result: Result, caption: str, note: str) -> list[Block]:
     ]
 
 
-def _folds(result: Result) -> list[Block]:
+def _folds(result: ExperimentResult) -> list[Block]:
     source = "the fold column" if result["fold_column"] else "a random split"
     chosen = ", ".join(f"{name or 'none'} for fold {fold}" for fold, name in result["best"].items())
     note = f"The best recipe is chosen inside each fold's training items: {chosen}."
@@ -72,54 +70,41 @@ def _folds(result: Result) -> list[Block]:
         note += " The fold column splits some images; their other items were not trained on while they were tested."
     blocks = _main(result, f"Mean over {len(result['best'])} folds, from {source}", note)
     if any(result["n_new_captions"].values()):
-        rows: list[list[Cell]] = [
-            [
-                row_name(row["name"]),
-                *(number(row.get("new_captions", {}).get(name)) for name in result["figures"]),
-            ]
-            for row in result["rows"]
-        ]
-        headers = ["Scorer", *(FIGURE_NAMES[name] for name in result["figures"])]
+        figures, rows = result["figures"], list[list[Cell]]()
+        for row in result["rows"]:
+            rows.append(
+                [row_name(row["name"]), *(number(row.get("new_captions", {}).get(x)) for x in figures)]
+            )
+        headers = ["Scorer", *(FIGURE_NAMES[name] for name in figures)]
         note = f"{_sizes(result, result['n_new_captions'])} Pooled over the folds."
         blocks.append(Table("Test captions that no training fold holds", headers, rows, [note]))
     return blocks
 
 
-def _runs(result: Result) -> list[Block]:
+def _runs(result: ExperimentResult) -> list[Block]:
     blocks = _main(result, f"Mean of {result['runs']} runs, with a fifth fixed as the test set", _INTERVALS)
     note = (
         "Student's t and Cohen's d are over the runs, as published. They ignore the draw of test images, and are not "
         "corrected for the number of tests: trust the interval. Only networks vary "
         "from run to run: against another scorer the test is one-sample, and between two others there is none."
     )
+    headers = ["Scorers", "Difference", "t", "p", "Cohen's d"]
     for figure in result["figures"]:
-        rows: list[list[Cell]] = [
-            [
-                f"{row_name(each['first'])} − {row_name(each['second'])}",
-                *(
-                    _cell(each["difference"]),
-                    number(each["t"], 2),
-                    p_value(each["p"]),
-                    number(each["cohens_d"], 2),
-                ),
-            ]
-            for each in result["differences"]
-            if each["figure"] == figure
-        ]
-        headers = ["Scorers", "Difference", "t", "p", "Cohen's d"]
-        blocks += [
-            Table(f"Differences in {FIGURE_NAMES[figure]}", headers, rows, [note], detail=True)
-        ] * bool(rows)
+        if rows := [_difference(each) for each in result["differences"] if each["figure"] == figure]:
+            blocks.append(Table(f"Differences in {FIGURE_NAMES[figure]}", headers, rows, [note], detail=True))
     return blocks
 
 
-def _curve(result: Result) -> list[Block]:
+def _difference(each: Difference) -> list[Cell]:
+    names = f"{row_name(each['first'])} − {row_name(each['second'])}"
+    t_test = [number(each["t"], 2), p_value(each["p"]), number(each["cohens_d"], 2)]
+    return [names, _cell(each["difference"]), *t_test]
+
+
+def _curve(result: ExperimentResult) -> list[Block]:
     figure = result["figures"][0]
-    source = (
-        "made from two mean ratings, ties left out"
-        if result["comparisons_from_ratings"]
-        else "one that a person made"
-    )
+    derived = result["comparisons_from_ratings"]
+    source = "made from two mean ratings, ties left out" if derived else "one that a person made"
     note = f"{_sizes(result, result['n'])} A rating is an item's mean; a comparison is {source}. {_INTERVALS}"
     points: list[list[Cell]] = [
         [row_name(row["name"]), "", count(0), _cell(row.get(figure))] for row in result["rows"]
@@ -129,16 +114,11 @@ def _curve(result: Result) -> list[Block]:
     ]
     gaps: list[list[Cell]] = [[each["model"], count(each["labels"]), _cell(each)] for each in result["gaps"]]
     name = FIGURE_NAMES[figure]
-    lead = Table(
-        "How far comparisons fall behind ratings",
-        ["Model", "Labels", f"Ratings' lead in {name}"],
-        gaps,
-        [_INTERVALS],
-    )
+    headers = ["Model", "Labels", f"Ratings' lead in {name}"]
+    lead = Table("How far comparisons fall behind ratings", headers, gaps, [_INTERVALS])
+    too_few = Paragraph("There are too few of both ratings and comparisons to set them side by side.")
     return [
         Chart(f"{name} against labels", partial(curve_chart, result)),
-        lead
-        if gaps
-        else Paragraph("There are too few of both ratings and comparisons to set them side by side."),
+        lead if gaps else too_few,
         Table("Each point", ["Scorer", "Learns from", "Labels", name], points, [note, *_reasons(result)]),
     ]

@@ -1,9 +1,10 @@
-"""The options of training and experiments. Pages, commands and the API all check theirs with these."""
+"""The options of jobs. Pages, commands and the API all check theirs with these."""
 
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.contrib.auth.models import User
+from django.http import HttpRequest
 
 from annotation.models import Study
 from jobs.errors import UserError
@@ -22,13 +23,41 @@ class Named(forms.ChoiceField):
 
 
 class JobForm(forms.Form):
-    """An option that is left empty takes its initial value."""
+    """The options of a job on a study. One that is left empty takes its initial value."""
 
+    #: What stands before a field's name in the message about a mistake.
+    flag = ""
+
+    def __init__(self, study: Study, data: Any = None) -> None:
+        super().__init__(data, label_suffix="")
+        self.study = study
+
+    def options(self) -> dict[str, Any]:
+        if not self.is_valid():
+            raise UserError(
+                " ".join(f"{self.flag}{name}: {errors[0]}" for name, errors in self.errors.items())
+            )
+        empty = [name for name, value in self.cleaned_data.items() if value in (None, "")]
+        options = self.cleaned_data | {name: self.fields[name].initial for name in empty}
+        if "seed" in empty:
+            options["seed"] = self.study.plan.seed
+        return options
+
+    def queue(self, user: User | None = None) -> Job:
+        raise NotImplementedError
+
+    def submit(self, request: HttpRequest) -> Job | None:
+        """Queue the job for a page's user, or else leave the reasons in the form."""
+        try:
+            return self.queue(cast(User, request.user)) if self.is_valid() else None
+        except UserError as error:
+            self.add_error(None, str(error))
+            return None
+
+
+class LearningForm(JobForm):
     labels = Named(
-        "source of labels",
-        {AUTO: "what suits the study", **LABELS},
-        initial=AUTO,
-        label="Learn from",
+        "source of labels", {AUTO: "what suits the study", **LABELS}, initial=AUTO, label="Learn from"
     )
     criterion = forms.CharField(max_length=40, required=False, initial="", help_text="Optional.")
     seed = forms.IntegerField(
@@ -36,35 +65,27 @@ class JobForm(forms.Form):
     )
 
     def __init__(self, study: Study, data: Any = None) -> None:
-        super().__init__(data, label_suffix="")
-        self.study = study
+        super().__init__(study, data)
         if len(study.plan.criteria) == 1:
             self.fields["criterion"].widget = forms.HiddenInput()
 
     def options(self) -> dict[str, Any]:
-        if not self.is_valid():
-            raise UserError(" ".join(f"{name}: {errors[0]}" for name, errors in self.errors.items()))
-        if not self.study.items_revision:
+        if self.is_valid() and not self.study.items_revision:
             raise UserError(f"{self.study.slug} has no items to train on. Import some first.")
-        given = {
-            name: self.fields[name].initial if value in (None, "") else value
-            for name, value in self.cleaned_data.items()
-        }
-        return given | {"seed": self.study.plan.seed if given["seed"] is None else given["seed"]}
+        return super().options()
 
 
-class TrainingForm(JobForm):
+class TrainingForm(LearningForm):
     recipe = Named("recipe", RECIPES, initial=RANKER, widget=forms.RadioSelect)
     field_order = ("recipe",)
 
     def queue(self, user: User | None = None) -> Job:
         options = self.options()
-        return queue_for(
-            self.study, TRAIN, f"Train the {options['recipe']} for {self.study.slug}", user, **options
-        )
+        title = f"Train the {options['recipe']} for {self.study.slug}"
+        return queue_for(self.study, TRAIN, title, user, **options)
 
 
-class ExperimentForm(JobForm):
+class ExperimentForm(LearningForm):
     name = Named(
         "experiment", EXPERIMENTS, initial="cross_validate", label="Experiment", widget=forms.RadioSelect
     )
@@ -86,6 +107,5 @@ class ExperimentForm(JobForm):
         # narins takes as long as all the others together, and only `recipes` is about it.
         usual = [each for each in RECIPES if each != "narins" or options["name"] == "recipes"]
         options["recipes"] = options["recipes"] or usual
-        return queue_for(
-            self.study, EXPERIMENT, f"Run {options['name']} on {self.study.slug}", user, **options
-        )
+        title = f"Run {options['name']} on {self.study.slug}"
+        return queue_for(self.study, EXPERIMENT, title, user, **options)

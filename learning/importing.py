@@ -22,7 +22,7 @@ Parts = dict[str, dict[str, np.ndarray]]
 
 
 def read_vectors(path: Path) -> Parts:
-    """Vectors by name, for the parts "image" and "caption", or for "item"."""
+    """Read vectors by name, for the parts "image" and "caption", or for "item"."""
     try:
         with np.load(path, allow_pickle=False) as file:
             arrays = dict(file)

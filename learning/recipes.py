@@ -1,5 +1,7 @@
 """The recipes and experiments by name, for processes that must not import torch."""
 
+from learning.results import FigureName
+
 RANKER = "ranker"
 RECIPES = {
     RANKER: "starts from the encoder's own order; learns from ratings and comparisons",
@@ -21,7 +23,7 @@ EXPERIMENTS = {
 AUTO, ANSWERS, EARLIER, BOTH = "auto", "answers", "earlier", "both"
 LABELS = {ANSWERS: "collected answers", EARLIER: "earlier ratings", BOTH: "answers and earlier ratings"}
 
-FIGURE_NAMES = {
+FIGURE_NAMES: dict[FigureName, str] = {
     "pearson": "Pearson",
     "spearman": "Spearman",
     "tau_c": "τc",
@@ -29,6 +31,7 @@ FIGURE_NAMES = {
     "same_image_accuracy": "Same-image accuracy",
     "comparison_accuracy": "Comparison accuracy",
 }
+ACCURACIES = ("same_image_accuracy", "comparison_accuracy")
 
 
 def row_name(name: str) -> str:

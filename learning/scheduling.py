@@ -7,6 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.models import Study
@@ -34,20 +35,24 @@ def queue_round(study: Study) -> Job:
 
 
 def queue_for(study: Study, kind: Kind, title: str, user: User | None = None, **arguments: Any) -> Job:
-    """Asking again for the very same work joins the job that is under way."""
+    """Queue a job on the study. Asking again for the very same work joins the job that is under way."""
     same = hashlib.sha256(json.dumps([user and user.pk, arguments], sort_keys=True).encode()).hexdigest()[:16]
     key = f"{kind.name}:{study.pk}:{same}"
     return enqueue(kind, title, subject=study.subject, key=key, user=user, study_id=study.pk, **arguments)
 
 
 def _queue(kind: Kind, title: str, study: Study, **arguments: Any) -> Job:
-    return enqueue(
-        kind, title, subject=study.subject, key=f"{kind.name}:{study.pk}:", study_id=study.pk, **arguments
-    )
+    key = f"{kind.name}:{study.pk}:"
+    return enqueue(kind, title, subject=study.subject, key=key, study_id=study.pk, **arguments)
+
+
+def jobs_of(study: Study, kind: Kind) -> QuerySet[Job]:
+    """List the study's jobs of one kind, oldest first."""
+    return Job.objects.filter(subject=study.subject, kind=kind.name).defer("log").order_by("pk")
 
 
 def latest_job(study: Study, kind: Kind) -> Job | None:
-    return Job.objects.filter(subject=study.subject, kind=kind.name).defer("log").order_by("pk").last()
+    return jobs_of(study, kind).last()
 
 
 def vectors_revision(study: Study) -> int:

@@ -23,7 +23,7 @@ _PICTURES_AT_ONCE = 64
 
 
 def load_model(path: str | PathLike[str], *, device: str = "auto", encoder: str | None = None) -> "Model":
-    """`encoder` says where the model's own encoder is now, if it was a folder or its vectors were imported."""
+    """Load a model. `encoder` says where its encoder is now, if that was a folder or the vectors were imported."""
     file = read_model(path)
     if not file.widths:
         raise ValueError("This model was trained without an encoder, so it cannot score new items.")
@@ -37,7 +37,7 @@ class Model:
         self.about: dict[str, Any] = file.about
 
     def score(self, images: Sequence[Picture], captions: Sequence[str]) -> np.ndarray:
-        """A score for each image with the caption at the same place. Higher is better."""
+        """Score each image with the caption at the same place. Higher is better."""
         if isinstance(images, str) or isinstance(captions, str) or len(images) != len(captions):
             raise ValueError("Give a list of images, and a list with a caption for each.")
         if not len(images):
@@ -47,16 +47,12 @@ class Model:
         distinct = list(pictures.values())
         batches = (distinct[at : at + _PICTURES_AT_ONCE] for at in range(0, len(distinct), _PICTURES_AT_ONCE))
         seen = np.concatenate([self._encoder.images([*map(_opened, batch)]) for batch in batches])
-        by_key, by_text = (
-            dict(zip(pictures, seen, strict=True)),
-            dict(zip(texts, self._encoder.captions(texts), strict=True)),
-        )
-        return self.score_vectors(
-            image=[by_key[key] for key in keys], caption=[by_text[text] for text in captions]
-        )
+        by_key = dict(zip(pictures, seen, strict=True))
+        by_text = dict(zip(texts, self._encoder.captions(texts), strict=True))
+        return self.score_vectors(image=[by_key[x] for x in keys], caption=[by_text[x] for x in captions])
 
     def score_vectors(self, **parts: ArrayLike) -> np.ndarray:
-        """From `image` and `caption` vectors, or `item` vectors for a joint encoder, with a row for each item."""
+        """Score `image` and `caption` vectors, or `item` vectors for a joint encoder, with a row for each item."""
         matrices = {name: np.asarray(part, dtype=np.float32) for name, part in parts.items()}
         count = len(np.atleast_1d(next(iter(matrices.values()), [])))
         wanted = {name: (count, width) for name, width in self._file.widths.items()}
@@ -64,11 +60,8 @@ class Model:
             raise ValueError(f"This model takes vectors of the shapes {wanted}, not {given}.")
         if not all(np.isfinite(matrix).all() for matrix in matrices.values()):
             raise ValueError("A vector holds a value that is not a finite number.")
-        lookups: dict[str, Lookup] = {
-            name: Lookup(matrices[name], np.arange(count))
-            for name in ("image", "caption", "item")
-            if name in wanted
-        }
+        in_order: list[str] = [name for name in ("image", "caption", "item") if name in wanted]
+        lookups = {name: Lookup(matrices[name], np.arange(count)) for name in in_order}
         vectors = ItemVectors(count, lookups, self.about["shared_space"])
         return self._file.scorer.score(vectors, self._device) if count else np.zeros(0)
 

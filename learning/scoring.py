@@ -3,10 +3,11 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile, File
+from pydantic import BaseModel
 
 from annotation.files.items import Reading, read_items
 from annotation.files.texts import TextEncoding
@@ -19,10 +20,29 @@ from learning.models import TrainedModel
 from learning.scheduling import SCORE, queue_for
 
 
+class StagedRow(NamedTuple):
+    line: int
+    item: str
+    image: str
+    caption: str
+    cells: list[str]
+
+
+class Staged(BaseModel):
+    """A table to score, stored as JSON until a worker takes it."""
+
+    source: str
+    headers: list[str]
+    rows: list[StagedRow]
+    #: By image name: its content hash, or else why it could not be read.
+    digests: dict[str, str]
+    problems: dict[str, str]
+
+
 def stage_items(
     path: Path, source: Source, encoding: TextEncoding, roles: Mapping[str, str] | None = None, name: str = ""
-) -> dict[str, Any]:
-    """The file's rows, with its images put where any worker can read them.
+) -> Staged:
+    """Read the file's rows, and put its images where any worker can read them.
 
     An image that cannot be found is no mistake yet, since its vector may be known.
     """
@@ -35,39 +55,32 @@ def stage_items(
             digests[image] = storage.store(data)
         except BadImage as problem:
             if data is not None:
-                raise next(row.row for row in rows if row.image == image).error(
-                    f"the image {image} {problem}."
-                ) from None
+                first_row = next(row.row for row in rows if row.image == image)
+                raise first_row.error(f"the image {image} {problem}.") from None
             problems[image] = str(problem)
     table = rows[0].row.table
     kept = table.others(["id"])
-    return {
-        "source": table.source,
-        "headers": [table.headers[at] for at in kept],
-        "rows": [
-            [row.row.line, row.code, row.image, row.caption, [row.row.cells[at] for at in kept]]
-            for row in rows
-        ],
-        "digests": digests,
-        "problems": problems,
-    }
+    headers = [table.headers[at] for at in kept]
+    staged = [
+        StagedRow(x.row.line, x.code, x.image, x.caption, [x.row.cells[at] for at in kept]) for x in rows
+    ]
+    return Staged(source=table.source, headers=headers, rows=staged, digests=digests, problems=problems)
 
 
-def queue_staged(model: TrainedModel, staged: dict[str, Any], vectors: Path | None = None) -> Job:
-    arguments = {"staged": keep(ContentFile(json.dumps(staged).encode()))}
+def queue_staged(model: TrainedModel, staged: Staged, vectors: Path | None = None) -> Job:
+    arguments = {"staged": keep(ContentFile(json.dumps(staged.model_dump()).encode()))}
     if vectors:
         with vectors.open("rb") as file:
             arguments["vectors"] = keep(File(file))
-    return _queue(model, staged["source"], None, arguments)
+    return _queue(model, staged.source, None, arguments)
 
 
 def queue_upload(model: TrainedModel, user: User, file: File, **more: File | None) -> Job:
-    """`more` may have `images`, a zip file, and `vectors`, an .npz file."""
+    """Queue an uploaded table. `more` may have `images`, a zip file, and `vectors`, an .npz file."""
     uploads = {"table": keep(file)} | {role: keep(each) for role, each in more.items() if each}
     return _queue(model, file.name or "items", user, uploads)
 
 
 def _queue(model: TrainedModel, name: str, user: User | None, files: dict[str, str]) -> Job:
-    return queue_for(
-        model.study, SCORE, f"Score {name} with {model}", user, model_id=model.pk, name=name, **files
-    )
+    title = f"Score {name} with {model}"
+    return queue_for(model.study, SCORE, title, user, model_id=model.pk, name=name, **files)

@@ -1,21 +1,21 @@
 """Ask for a simulation, and read its result."""
 
 import math
-from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
 
-from annotation.models import Study
-from jobs.errors import UserError
 from jobs.models import Job
 from learning.charts import METHOD_NAMES
+from learning.forms import JobForm
+from learning.results import SimulationResult
 from learning.scheduling import SIMULATE, queue_for
 
 FEWEST_ITEMS = 10
 
 
-class SimulationForm(forms.Form):
+class SimulationForm(JobForm):
+    flag = "--"
     items = forms.IntegerField(
         min_value=FEWEST_ITEMS, max_value=100_000, initial=500, help_text="Drawn from the study's."
     )
@@ -29,22 +29,18 @@ class SimulationForm(forms.Form):
         min_value=0.01, max_value=1, initial=0.9, help_text="Spearman correlation to reach."
     )
 
-
-def queue_simulation(study: Study, form: SimulationForm, user: User | None = None) -> Job:
-    if not form.is_valid():
-        raise UserError(" ".join(f"--{name}: {errors[0]}" for name, errors in form.errors.items()))
-    return queue_for(study, SIMULATE, f"Simulate {study.slug}", user, **form.cleaned_data)
+    def queue(self, user: User | None = None) -> Job:
+        return queue_for(self.study, SIMULATE, f"Simulate {self.study.slug}", user, **self.options())
 
 
-def summary_rows(result: dict[str, Any]) -> list[tuple[str, str, str, str]]:
-    """For each method: its name, the answers it needs, their range over the runs, and where it ends."""
+def summary_rows(result: SimulationResult) -> list[tuple[str, str, str, str]]:
+    """List each method's name, the answers it needs, their range over the runs, and where it ends."""
 
     def shown(answers: int | None) -> str:
         return f"over {result['budget']:,}" if answers is None else f"{answers:,}"
 
     rows = []
     for method, name in METHOD_NAMES.items():
-        # A result that an earlier release stored has fewer methods.
         if method not in result["curves"]:
             continue
         answers = result["answers_to_target"][method]
@@ -54,7 +50,7 @@ def summary_rows(result: dict[str, Any]) -> list[tuple[str, str, str, str]]:
     return rows
 
 
-def strongest_baseline(result: dict[str, Any]) -> str:
+def strongest_baseline(result: SimulationResult) -> str:
     """Name the method, other than `active`, that reaches the target first, or else ends highest."""
 
     def weakness(method: str) -> tuple[float, float]:
@@ -64,7 +60,7 @@ def strongest_baseline(result: dict[str, Any]) -> str:
     return min((method for method in result["curves"] if method != "active"), key=weakness)
 
 
-def summary_sentence(result: dict[str, Any]) -> str:
+def summary_sentence(result: SimulationResult) -> str:
     """Say how `active` compares with the strongest baseline."""
     baseline = strongest_baseline(result)
     ours, theirs = result["answers_to_target"]["active"], result["answers_to_target"][baseline]

@@ -36,7 +36,7 @@ def text_key(text: str | None) -> str:
 
 
 def keys(space: VectorSpace, items: Sequence[Entry]) -> dict[str, list[str]]:
-    """For each part, every item's key in the space: "" if it has nothing to encode."""
+    """List every item's key in the space, for each part: "" if it has nothing to encode."""
     if space.joint:
         return {"item": [text_key(item.code) for item in items]}
     return {
@@ -46,28 +46,32 @@ def keys(space: VectorSpace, items: Sequence[Entry]) -> dict[str, list[str]]:
 
 
 def stored(space: VectorSpace, part: str, wanted: Collection[str], column: str) -> Iterator[tuple]:
-    """(key, column) for those of the wanted vectors that exist."""
+    """Yield (key, column) for those of the wanted vectors that exist."""
     distinct = sorted(set(wanted))
     for start in range(0, len(distinct), _KEYS_PER_QUERY):
         some = space.vectors.filter(part=part, key__in=distinct[start : start + _KEYS_PER_QUERY])
         yield from some.order_by("key").values_list("key", column)
 
 
+def read(space: VectorSpace, part: str, keys: Mapping[str, str]) -> dict[str, np.ndarray]:
+    """Read the vectors that exist, each under the name that `keys` gives its key."""
+    data = dict(stored(space, part, keys.values(), "data"))
+    return {name: np.frombuffer(data[key], "<f4") for name, key in keys.items() if key in data}
+
+
 def store(
     space: VectorSpace, part: str, vectors: Mapping[str, np.ndarray], truncated: Collection[str] = ()
 ) -> None:
     rows = [
-        Vector(
-            space=space, part=part, key=key, data=vector.astype("<f4").tobytes(), truncated=key in truncated
-        )
-        for key, vector in vectors.items()
+        Vector(space=space, part=part, key=key, data=row.astype("<f4").tobytes(), truncated=key in truncated)
+        for key, row in vectors.items()
     ]
     for start in range(0, len(rows), _KEYS_PER_QUERY):
         Vector.objects.bulk_create(rows[start : start + _KEYS_PER_QUERY], ignore_conflicts=True)
 
 
 def load_vectors(study: Study, items: Sequence[Entry]) -> ItemVectors:
-    """The vectors of `items`, which come from `entries`. There are none until encoding has once finished."""
+    """Load the vectors of `items`, which come from `entries`. There are none until encoding has once finished."""
     encoding = Encoding.objects.filter(study=study, revision__gt=0).select_related("space").first()
     if encoding is None:
         return ItemVectors(len(items), {})

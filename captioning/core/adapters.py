@@ -2,20 +2,18 @@
 
 import re
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
 from torch import Tensor
 
 from captioning.core.archives import write_archive
-
-if TYPE_CHECKING:
-    from captioning.core.captioner import Captioner
+from captioning.core.captioner import Captioner
 
 
 class Adapter:
-    def __init__(self, captioner: "Captioner", rank: int, seed: int = 0) -> None:
+    def __init__(self, captioner: Captioner, rank: int, seed: int = 0) -> None:
         model = captioner.model
         decoder = next(name for name, module in model.named_modules() if module is model.get_decoder())
         self._config = {
@@ -43,7 +41,7 @@ class Adapter:
         set_peft_model_state_dict(self._peft, weights)
 
     def file(self, about: dict[str, Any]) -> bytes:
-        """Unzipped, it is a folder that peft loads."""
+        """Write the adapter as a zip. Unzipped, it is a folder that peft loads."""
         config = {"peft_type": "LORA", "base_model_name_or_path": self._about["model"], **self._config}
         about = about | self._about | {"rank": self._config["r"]}
         return write_archive(about, self.weights(), adapter_config=config)

@@ -28,7 +28,7 @@ def write_archive(about: dict[str, Any], tensors: dict[str, Tensor], **documents
 
 
 def read_archive(data: bytes) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """A ValueError's text ends a sentence that begins with the file's name."""
+    """Read the description and tensors. A ValueError's text ends a sentence that begins with the file's name."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             about = json.loads(archive.read("about.json"))

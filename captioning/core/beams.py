@@ -18,7 +18,7 @@ def beam_search(
     most: int,
     ends: Collection[int],
 ) -> list[list[Tokens]]:
-    """For each embedded prompt, `width` captions of up to `most` tokens, best first by mean log-probability."""
+    """Find `width` captions of up to `most` tokens for each embedded prompt, best first by mean log-probability."""
     output = decoder(inputs_embeds=prompts, use_cache=True)
     # transformers is renaming this argument.
     cache_name = "cache" if "cache" in output else "past_key_values"

@@ -12,8 +12,7 @@ from torch import Tensor
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from captioning.core.beams import Tokens, beam_search
-from learning.core.devices import mixed_precision
-from learning.core.speedups import has_bfloat16
+from learning.core.devices import mixed_precision, number_type
 
 #: These put an image's vectors in place of its tokens, and then run a plain causal decoder.
 TUNABLE = ("idefics3", "smolvlm", "llava")
@@ -22,7 +21,7 @@ TUNABLE = ("idefics3", "smolvlm", "llava")
 class Captioner:
     def __init__(self, name: str, device: torch.device, prompt: str, tokens: int) -> None:
         self.name, self.device, self.prompt, self.tokens = name, device, prompt, tokens
-        self.dtype = _dtype(device)
+        self.dtype = number_type(device, allow_float16=False)
         self.processor = AutoProcessor.from_pretrained(name)
         self.model = AutoModelForImageTextToText.from_pretrained(name, dtype=self.dtype)
         self.model.to(device).eval().requires_grad_(False)
@@ -42,7 +41,7 @@ class Captioner:
 
     @torch.no_grad()
     def read(self, picture: Image) -> Tensor:
-        """The prompt as vectors, with the image's among them. Tuning never changes these."""
+        """Embed the prompt, with the image's vectors among its own. Tuning never changes these."""
         inputs = self._inputs(picture)
         ids = inputs.pop("input_ids")[0]
         vectors = self.model.get_input_embeddings()(ids)
@@ -72,7 +71,7 @@ class Captioner:
             )
 
     def log_probs(self, prompts: Tensor, captions: Sequence[Sequence[Tokens]]) -> Tensor:
-        """Of each prompt's captions. They follow it in one row, each blind to the others, so it is read once."""
+        """Score each prompt's captions. They follow it in one row, each blind to the others, so it is read once."""
         start, longest = prompts.shape[1], max(sum(map(len, each)) for each in captions)
         ids, owner, place = torch.zeros(3, len(captions), start + longest, dtype=torch.long)
         owner[:, start:], place[:, :start] = -1, torch.arange(start)
@@ -120,12 +119,6 @@ class Captioner:
     def _generate(self, picture: Image, width: int) -> str:
         inputs = self._inputs(picture)
         tokens = self.model.generate(**inputs, num_beams=width, do_sample=False, max_new_tokens=self.tokens)
-        made, asked = tokens[0].tolist(), inputs["input_ids"][0].tolist() if "input_ids" in inputs else []
+        made = tokens[0].tolist()
+        asked = inputs["input_ids"][0].tolist() if "input_ids" in inputs else []
         return self.text(made[len(asked) :] if made[: len(asked)] == asked else made)
-
-
-def _dtype(device: torch.device) -> torch.dtype:
-    """Of the frozen weights. float16 would need its loss scaled, so older cards stay in float32."""
-    if device.type == "cuda":
-        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32
-    return torch.bfloat16 if device.type == "cpu" and has_bfloat16() else torch.float32

@@ -11,7 +11,7 @@ from torch import Tensor
 def dico_loss(
     tuned: Tensor, frozen: Tensor, rewards: Tensor, *, beta: float, tau: float, uniform: bool = False
 ) -> Tensor:
-    """−log σ(β·(Δ(w) − Σ γ_i·Δ(i))), where the winner w has the best reward and γ = softmax((r_w − r_i)/τ)."""
+    """Compute −log σ(β·(Δ(w) − Σ γ_i·Δ(i))), where w has the best reward and γ = softmax((r_w − r_i)/τ)."""
     best, winner = rewards.max(1, keepdim=True)
     gaps = torch.zeros_like(rewards) if uniform else (best - rewards) / tau
     weights = gaps.scatter(1, winner, -torch.inf).softmax(1)
@@ -23,5 +23,5 @@ def dico_loss(
 
 
 def scst_loss(tuned: Tensor, rewards: Tensor) -> Tensor:
-    """A policy gradient, with the mean reward of an image's captions as its baseline."""
+    """Compute a policy gradient's loss, with the mean reward of an image's captions as its baseline."""
     return -((rewards - rewards.mean(1, keepdim=True)) * tuned).mean()

@@ -1,7 +1,7 @@
 """METEOR (Banerjee and Lavie, 2005) as NLTK computes it. WordNet is used if it is there, and never downloaded."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -24,15 +24,6 @@ class Meteor:
         self._stemmer = SimpleNamespace(stem=cache(PorterStemmer().stem))
 
     def score(self, captions: Sequence[str], references: References) -> np.ndarray:
-        return np.array(
-            [
-                meteor_score(
-                    [text.split() for text in group],
-                    caption.split(),
-                    stemmer=self._stemmer,
-                    wordnet=self._wordnet,
-                )
-                for caption, group in tokenized(captions, references)
-            ],
-            float,
-        )
+        score = partial(meteor_score, stemmer=self._stemmer, wordnet=self._wordnet)
+        pairs = tokenized(captions, references)
+        return np.array([score([*map(str.split, group)], caption.split()) for caption, group in pairs], float)

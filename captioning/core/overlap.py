@@ -16,7 +16,7 @@ WORD = re.compile(r"[^\s.,;:!?\"'`()\[\]{}“”‘’«»…–—¿¡-]+(?:['-
 
 
 def tokenize(text: str) -> str:
-    """Lower-case words with one space between them, and no punctuation."""
+    """Return lower-case words with one space between them, and no punctuation."""
     return " ".join(WORD.findall(text.lower().replace("\u2019", "'")))
 
 
@@ -64,7 +64,7 @@ class Cider:
 
 
 def bleu(captions: Sequence[str], references: References) -> np.ndarray:
-    """BLEU-1 to BLEU-4 (Papineni et al., 2002) of each caption by itself, as four columns."""
+    """Compute BLEU-1 to BLEU-4 (Papineni et al., 2002) of each caption by itself, as four columns."""
     if not len(captions):
         return np.zeros((0, 4))
     scorer = BleuScorer(n=4)
@@ -74,7 +74,7 @@ def bleu(captions: Sequence[str], references: References) -> np.ndarray:
 
 
 def rouge_l(captions: Sequence[str], references: References) -> np.ndarray:
-    """ROUGE-L (Lin, 2004), with β = 1.2."""
+    """Compute ROUGE-L (Lin, 2004), with β = 1.2."""
     rouge = Rouge()
     pairs = tokenized(captions, references)
     return np.array([rouge.calc_score([caption], group) if caption else 0.0 for caption, group in pairs])

@@ -89,7 +89,7 @@ def _pixels(picture: Image, side: int) -> np.ndarray:
 
 
 def open_pac(checkpoint: Path, device: torch.device) -> PacModel:
-    """Raises ValueError, with a reason for the user. A tokenizer beside the file is used in place of the hub's."""
+    """Load a checkpoint, with the tokenizer beside it or else the hub's. Raises ValueError, with a reason."""
     weights = _read(checkpoint)
     try:
         text, vision, width = _shapes(weights)
@@ -128,9 +128,8 @@ def _read(path: Path) -> Weights:
     if not isinstance(state, dict):
         raise ValueError("it holds no state dict")
     named = {str(name).removeprefix("module."): value for name, value in state.items()}
-    return {
-        name: value for name, value in named.items() if torch.is_tensor(value) and name not in _NOT_WEIGHTS
-    }
+    tensors = {name: value for name, value in named.items() if torch.is_tensor(value)}
+    return {name: value for name, value in tensors.items() if name not in _NOT_WEIGHTS}
 
 
 def _shapes(weights: Weights) -> tuple[dict[str, Any], dict[str, Any], int]:
@@ -146,16 +145,11 @@ def _shapes(weights: Weights) -> tuple[dict[str, Any], dict[str, Any], int]:
 
     patch = weights["visual.conv1.weight"].shape[-1]
     side = patch * round((len(weights["visual.positional_embedding"]) - 1) ** 0.5)
-    text = {
-        "vocab_size": len(weights["token_embedding.weight"]),
-        "max_position_embeddings": len(weights["positional_embedding"]),
-    }
-    vision = {"patch_size": patch, "image_size": side}
-    return (
-        tower("transformer.resblocks.") | text,
-        tower("visual.transformer.resblocks.") | vision,
-        weights["text_projection"].shape[1],
-    )
+    text = tower("transformer.resblocks.")
+    text["vocab_size"] = len(weights["token_embedding.weight"])
+    text["max_position_embeddings"] = len(weights["positional_embedding"])
+    vision = tower("visual.transformer.resblocks.") | {"patch_size": patch, "image_size": side}
+    return text, vision, weights["text_projection"].shape[1]
 
 
 def _converted(weights: Weights) -> Weights:

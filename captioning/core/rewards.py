@@ -11,15 +11,13 @@ from captioning.core.overlap import Cider
 from captioning.core.similarity import clip_score, ref_clip_score
 
 References = Mapping[str, Sequence[str]]
+#: From images, and a caption for each.
+Reward = Callable[[Sequence[str], Sequence[str]], np.ndarray]
 
 
 class Encodes(Protocol):
     def images(self, pictures: Sequence[Image]) -> np.ndarray: ...
     def captions(self, captions: Sequence[str]) -> np.ndarray: ...
-
-
-class Reward(Protocol):
-    def __call__(self, images: Sequence[str], captions: Sequence[str]) -> np.ndarray: ...
 
 
 class Vectors:
@@ -33,26 +31,18 @@ class Vectors:
     def of(self, images: Sequence[str], captions: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         return np.array([*map(self._image, images)]), self._encoder.captions(captions)
 
+    def clip_score(self, weight: float, images: Sequence[str], captions: Sequence[str]) -> np.ndarray:
+        return clip_score(*self.of(images, captions), weight)
+
+    def ref_clip_score(self, weight: float, images: Sequence[str], captions: Sequence[str]) -> np.ndarray:
+        return ref_clip_score(*self.of(images, captions), [*map(self.references, images)], weight)
+
+    def model_score(self, score: Callable, images: Sequence[str], captions: Sequence[str]) -> np.ndarray:
+        image, caption = self.of(images, captions)
+        return score(image=image, caption=caption)
+
 
 def cider_reward(references: References, corpus: Sequence[str]) -> Reward:
-    """Words are weighed by how rare they are in the references of the images in `corpus`."""
+    """Make a CIDEr reward, weighing words by how rare they are in the references of the images in `corpus`."""
     cider = Cider([references[image] for image in corpus])
     return lambda images, captions: cider.score(captions, [references[image] for image in images])
-
-
-def clip_reward(vectors: Vectors, weight: float) -> Reward:
-    return lambda images, captions: clip_score(*vectors.of(images, captions), weight)
-
-
-def ref_clip_reward(vectors: Vectors, weight: float) -> Reward:
-    return lambda images, captions: ref_clip_score(
-        *vectors.of(images, captions), [*map(vectors.references, images)], weight
-    )
-
-
-def scorer_reward(vectors: Vectors, score_vectors: Callable[..., np.ndarray]) -> Reward:
-    def reward(images: Sequence[str], captions: Sequence[str]) -> np.ndarray:
-        image, caption = vectors.of(images, captions)
-        return score_vectors(image=image, caption=caption)
-
-    return reward

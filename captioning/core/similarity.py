@@ -19,17 +19,16 @@ def clip_score(images: np.ndarray, captions: np.ndarray, weight: float = CLIP_WE
 def ref_clip_score(
     images: np.ndarray, captions: np.ndarray, references: Sequence[np.ndarray], weight: float = CLIP_WEIGHT
 ) -> np.ndarray:
-    """The harmonic mean of CLIP-S and the caption's largest cosine to a reference, floored at zero."""
+    """Take the harmonic mean of CLIP-S and the caption's largest cosine to a reference, floored at zero."""
     free = clip_score(images, captions, weight)
-    nearest = np.array(
-        [max(0.0, (group @ row).max()) for row, group in zip(captions, references, strict=True)]
-    )
+    pairs = zip(captions, references, strict=True)
+    nearest = np.array([max(0.0, (group @ row).max()) for row, group in pairs])
     total = free + nearest
     return np.asarray(np.divide(2 * free * nearest, total, out=np.zeros_like(total), where=total > 0))
 
 
 def retrieval(gallery: np.ndarray, captions: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each caption ranks its `own` row of the gallery first, and the reciprocal of that rank.
+    """Find whether each caption ranks its `own` row of the gallery first, and the reciprocal of that rank.
 
     Images that tie share their ranks: each figure is the mean over the orders they could take.
     """

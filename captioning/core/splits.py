@@ -23,7 +23,7 @@ def split_images(
     validation: int | None = None,
     held_out: int | None = None,
 ) -> Split:
-    """Validation and held-out images come from those with references, if any have them."""
+    """Split the images. Validation and held-out ones come from those with references, if any have them."""
     order = np.random.default_rng(seed).permutation(sorted(images)).tolist()
     testable = [image for image in order if image in referenced] or order
     usual = min(max(len(testable) // _USUAL_SHARE, 1), _USUAL_MOST)
@@ -39,7 +39,7 @@ def split_images(
 
 
 def batch_at(images: Sequence[str], size: int, step: int, seed: int) -> list[str]:
-    """Each epoch has its own order. It follows from the step alone, so a checkpoint needs no generator's state."""
+    """Draw a step's batch. Each epoch's order follows from the step, so a checkpoint needs no generator's state."""
     epoch, at = divmod(step, -(-len(images) // size))
     order = np.random.default_rng([seed, epoch]).permutation(len(images))
     return [images[each] for each in order[at * size : (at + 1) * size]]

@@ -42,17 +42,16 @@ class Judged:
 
 
 def flat_tau_c(values: np.ndarray, ratings: Judged, images: np.ndarray) -> Estimate:
-    """Kendall's τc (Stuart, 1953) with every single rating as a case."""
+    """Compute Kendall's τc (Stuart, 1953) with every single rating as a case."""
     ratings = ratings.among(np.isfinite(values))
     if not len(ratings):
         return Estimate.undefined("nobody has rated an item that has this metric")
     ranks = [np.unique(each, return_inverse=True)[1] for each in (values[ratings.items[0]], ratings.values)]
     metric_levels, rating_levels = (int(each.max()) + 1 for each in ranks)
     if (levels := min(metric_levels, rating_levels)) == 1:
-        what = (
-            "the ratings are all the same" if rating_levels == 1 else "the metric is the same for every item"
-        )
-        return Estimate.undefined(what, len(ratings), "ratings")
+        constant = "the ratings are all the same"
+        why = constant if rating_levels == 1 else "the metric is the same for every item"
+        return Estimate.undefined(why, len(ratings), "ratings")
 
     def tau(keep: np.ndarray) -> float:
         kept = [each[keep > 0] for each in ranks]
@@ -71,7 +70,7 @@ def flat_tau_c(values: np.ndarray, ratings: Judged, images: np.ndarray) -> Estim
 
 
 def pair_accuracy(values: np.ndarray, pairs: Judged, images: np.ndarray) -> Estimate:
-    """The share of preferences that the metric has too. People's ties are left out; the metric's count half."""
+    """Estimate the share of preferences that the metric has too. People's ties are left out; its own count half."""
     pairs = pairs.where(pairs.values != 0).among(np.isfinite(values))
     if not len(pairs):
         return Estimate.undefined("nobody has preferred one of two items that have this metric")
@@ -86,7 +85,7 @@ def mean_rating(ratings: Judged, images: np.ndarray) -> Estimate:
 
 
 def win_share(pairs: Judged, own: np.ndarray, images: np.ndarray) -> Estimate:
-    """How often the `own` items won against others, a tie as half."""
+    """Estimate how often the `own` items won against others, a tie as half."""
     pairs = pairs.where(own[pairs.items].sum(0) == 1)
     if not len(pairs):
         return Estimate.undefined("nobody has compared it with another system")
@@ -117,7 +116,7 @@ def _means(jackknife: Jackknife, bucket: np.ndarray, terms: np.ndarray) -> np.nd
 
 
 def system_pearson(values: np.ndarray, answers: Judged, images: np.ndarray, systems: np.ndarray) -> Estimate:
-    """Pearson's r between the metric's means and people's, over the same answers. `systems` is -1 for none.
+    """Correlate the metric's means with people's, over the same answers (Pearson's r). `systems` is -1 for none.
 
     With ratings a case is a system. With comparisons it is a pair of systems, taken both ways round: the mean
     gap in the metric against wins minus losses for each comparison. The systems themselves are not resampled.
@@ -145,8 +144,7 @@ def system_pearson(values: np.ndarray, answers: Judged, images: np.ndarray, syst
         x, y = (each - defined_mean(each)[:, None] for each in (x, y))
     r = ratio(np.nansum(x * y, 1), np.sqrt(np.nansum(x**2, 1) * np.nansum(y**2, 1))).clip(-1, 1)
     if abs(r[0]) > 1 - 1e-9:
-        return Estimate(
-            float(r[0]), len(distinct), of, reason="the means lie on a line, so it has no interval"
-        )
+        reason = "the means lie on a line, so it has no interval"
+        return Estimate(float(r[0]), len(distinct), of, reason=reason)
     flat = "the metric or the answers do not tell the systems apart"
     return jackknife.resampled(r).estimate(len(distinct), of, "coefficient", undefined=flat)

@@ -31,8 +31,12 @@ class Verdict:
     reason: str
 
 
+class Refused(Exception):
+    """The judge would not take this question, and so charged nothing for it."""
+
+
 def write_prompt(candidates: Sequence[Candidate], question: str, *, one_scene: bool) -> Prompt:
-    """Texts are quoted as JSON, so that a caption cannot pass for a line of the instructions."""
+    """Write the prompt. Texts are quoted as JSON, so that a caption cannot pass for a line of the instructions."""
     several = len(candidates) > 1
     labels = [f" {n}" for n in range(1, len(candidates) + 1)] if several else [""]
     parts: list[str | Image] = []
@@ -62,7 +66,7 @@ def _quoted(text: str) -> str:
 
 
 def read_verdict(reply: str, keys: Sequence[str]) -> Verdict | None:
-    """None if it is malformed. Prose or a code fence may surround the one object; nothing in it is mended."""
+    """Parse a reply, or return None if it is malformed. Prose or a code fence may surround the one object."""
     try:
         found = json.loads(reply[reply.index("{") : reply.rindex("}") + 1])
     except (ValueError, RecursionError):
@@ -74,6 +78,6 @@ def read_verdict(reply: str, keys: Sequence[str]) -> Verdict | None:
 
 
 def nearest_point(score: float, scale: tuple[int, int]) -> int:
-    """0 is the scale's low end and 100 its high end. Halves go up."""
+    """Map a score from 0 to 100 onto the scale. Halves go up."""
     low, high = scale
     return low + math.floor(score * (high - low) / TOP + 0.5)

@@ -1,20 +1,22 @@
 """An OpenAI-compatible endpoint. No message here quotes the server or the address, which may hold the key."""
 
 import base64
-import http.client
 import io
 import json
+import logging
 import random
+import ssl
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import Any
 from urllib.parse import urlsplit
 
+import httpx2
 from PIL.Image import Image
 
-from captioning.core.verdicts import Prompt
+from captioning.core.verdicts import Prompt, Refused
 from captioning.judging.options import Endpoint
 from jobs.errors import UserError
 
@@ -23,19 +25,19 @@ MOST_BYTES, MOST_TOKENS, IMAGE_SIDE = 1024**2, 300, 768
 _PASSING = (408, 409, 425, 429)
 _ABOUT_THE_QUESTION = (400, 413, 422)
 
-
-class Refused(Exception):
-    """The judge would not take this question, and so charged nothing for it."""
+# It would log each request's address.
+logging.getLogger("httpx2").setLevel(logging.WARNING)
 
 
 class EndpointJudge:
     def __init__(self, endpoint: Endpoint, spend: Callable[[], None], pause: Callable[[float], None]) -> None:
-        """`spend` comes before every request, retries too. Either function may raise, to stop."""
+        """Call `spend` before every request, retries too, and `pause` to wait. Either may raise, to stop."""
         self.endpoint, self._spend, self._pause = endpoint, spend, pause
         self._next_at = 0.0
+        self._tls = ssl.create_default_context()
 
     def wait(self) -> None:
-        """Until the next request may go."""
+        """Wait until the next request may go."""
         self._pause(self._next_at - time.monotonic())
 
     def ask(self, prompt: Prompt) -> str:
@@ -46,9 +48,10 @@ class EndpointJudge:
             self._next_at = time.monotonic() + 60 / self.endpoint.per_minute
             try:
                 status, retry_after, content = self._post(body)
-            except (OSError, http.client.HTTPException) as error:
-                late = isinstance(error, TimeoutError)
-                fault, wait = "it timed out" if late else f"no reply came ({type(error).__name__})", 0.0
+            except (TimeoutError, httpx2.TimeoutException):
+                fault, wait = "it timed out", 0.0
+            except (OSError, httpx2.HTTPError, httpx2.InvalidURL) as error:
+                fault, wait = f"no reply came ({type(error).__name__})", 0.0
             else:
                 if status == 200:
                     return _message(content)
@@ -71,26 +74,31 @@ class EndpointJudge:
         return json.dumps(asked | {"temperature": 0, "max_tokens": MOST_TOKENS}).encode()
 
     def _post(self, body: bytes) -> tuple[int, str, bytes]:
-        """http.client follows no redirect, so the key goes to the one address."""
-        url, key, timeout = urlsplit(self.endpoint.url), self.endpoint.key, self.endpoint.timeout
-        kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
-        connection, deadline = kind(url.netloc, timeout=timeout), time.monotonic() + timeout
-        headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
-        path = f"{url.path.rstrip('/')}/chat/completions" + (f"?{url.query}" if url.query else "")
-        try:
-            connection.request("POST", path, body, headers)
-            with connection.getresponse() as response:
-                content = b""
-                while (
-                    response.status == 200 and len(content) < MOST_BYTES and (more := response.read1(2**16))
-                ):
-                    content += more
-                    # The socket's own timeout starts again with every byte.
-                    if time.monotonic() > deadline and response.length != 0:
-                        raise TimeoutError
-                return response.status, response.getheader("Retry-After", ""), content
-        finally:
-            connection.close()
+        """Send one request through no proxy and no redirect, so that the key goes to the one address."""
+        base, key, timeout = urlsplit(self.endpoint.url), self.endpoint.key, self.endpoint.timeout
+        url = base._replace(path=f"{base.path.rstrip('/')}/chat/completions").geturl()
+        headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
+        if key:
+            headers["Authorization"] = f"Bearer {key}"
+        deadline = time.monotonic() + timeout
+        with httpx2.stream(
+            "POST", url, content=body, headers=headers, timeout=timeout, verify=self._tls, trust_env=False
+        ) as response:
+            content = _read(response, deadline) if response.status_code == 200 else b""
+            return response.status_code, response.headers.get("Retry-After", ""), content
+
+
+def _read(response: httpx2.Response, deadline: float) -> bytes:
+    """Read the body, or as much as came before a hang-up. The library's timeout starts again with every byte."""
+    content = b""
+    with suppress(httpx2.RemoteProtocolError):
+        for piece in response.iter_raw():
+            content += piece
+            if len(content) >= MOST_BYTES or str(len(content)) == response.headers.get("Content-Length"):
+                break
+            if time.monotonic() > deadline:
+                raise TimeoutError
+    return content
 
 
 def _raise_if_final(status: int) -> None:
@@ -103,7 +111,7 @@ def _raise_if_final(status: int) -> None:
         raise UserError(f"The endpoint answered HTTP {status}. Check CAPTIONJURY_JUDGE_{names}.")
 
 
-def _part(part: str | Image) -> dict[str, Any]:
+def _part(part: str | Image) -> dict[str, object]:
     if isinstance(part, str):
         return {"type": "text", "text": part}
     picture, buffer = part.convert("RGB"), io.BytesIO()
@@ -115,7 +123,7 @@ def _part(part: str | Image) -> dict[str, Any]:
 
 
 def _message(content: bytes) -> str:
-    """Empty if the body is not a chat completion. It may have been paid for, so it is not asked for again."""
+    """Return the reply's text, or "" if the body is no chat completion. It may be paid for, so it is not retried."""
     try:
         text = json.loads(content)["choices"][0]["message"]["content"]
     except (ValueError, LookupError, TypeError, RecursionError):
@@ -124,7 +132,7 @@ def _message(content: bytes) -> str:
 
 
 def _seconds(retry_after: str) -> float:
-    """Retry-After is a number of seconds, or a date."""
+    """Parse Retry-After, which is a number of seconds or a date."""
     try:
         if retry_after.replace(".", "", 1).isdigit():
             return float(retry_after)

@@ -8,28 +8,25 @@ from django.contrib.auth.models import User
 
 from annotation.models import Study
 from captioning.judging import options
-from captioning.judging.kinds import JUDGE
+from captioning.kinds import JUDGE
 from jobs.errors import UserError
 from jobs.models import Job
 from jobs.queueing import enqueue
+from learning.forms import JobForm
+
+_SOURCES = {options.REFERENCES: "The reference captions", options.IMAGE: "The image"}
+_QUESTIONS = {
+    options.ANSWERED: "Those that people answered",
+    options.LISTED: "Those, and the study's fixed list",
+}
 
 
-class JudgeForm(forms.Form):
+class JudgeForm(JobForm):
     model = forms.ChoiceField(required=False)
     source = forms.ChoiceField(
-        label="Judge from",
-        choices=[(options.REFERENCES, "The reference captions"), (options.IMAGE, "The image")],
-        initial=options.REFERENCES,
-        required=False,
+        label="Judge from", choices=_SOURCES, initial=options.REFERENCES, required=False
     )
-    questions = forms.ChoiceField(
-        choices=[
-            (options.ANSWERED, "Those that people answered"),
-            (options.LISTED, "Those, and the study's fixed list"),
-        ],
-        initial=options.ANSWERED,
-        required=False,
-    )
+    questions = forms.ChoiceField(choices=_QUESTIONS, initial=options.ANSWERED, required=False)
     limit = forms.IntegerField(
         min_value=1,
         max_value=10**9,
@@ -38,23 +35,21 @@ class JudgeForm(forms.Form):
     )
 
     def __init__(self, study: Study, data: Any = None, *, any_model: bool = False) -> None:
-        """`any_model` is for the command line, whose user could run any code as it is."""
-        super().__init__(data, label_suffix="")
-        self.study = study
+        """Offer the admin's models, or `any_model` on the command line, whose user could run any code as it is."""
+        super().__init__(study, data)
         remote = options.endpoint_model()
-        self.offered = [(options.ENDPOINT, f"{remote} (endpoint)")] * bool(remote)
+        self.offered = [(options.ENDPOINT, f"{remote} (endpoint)")] if remote else []
         self.offered += [(name, name) for name in options.local_models()]
         cast(forms.ChoiceField, self.fields["model"]).choices = self.offered
         if any_model:
             self.fields["model"] = forms.CharField(max_length=500, required=False)
 
     def queue(self, user: User | None = None) -> Job:
-        if not self.is_valid():
-            raise UserError(" ".join(f"{name}: {errors[0]}" for name, errors in self.errors.items()))
-        given = {name: value or self.fields[name].initial for name, value in self.cleaned_data.items()}
+        given = self.options()
         if not (model := given["model"] or next((name for name, _ in self.offered), "")):
             raise UserError("No judge is set up. An admin names one in CAPTIONJURY_JUDGE_LOCAL_MODELS.")
-        if remote := model == options.ENDPOINT:
+        remote = model == options.ENDPOINT
+        if remote:
             model = options.configured_endpoint().model
         elif Path(model).is_dir():
             model = str(Path(model).resolve())  # the worker may be in another folder

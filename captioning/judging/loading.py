@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 
-from captioning.core.local_judge import LocalJudge, TooLong
+from captioning.core.local_judge import LocalJudge
 from captioning.core.verdicts import Prompt
-from captioning.judging.endpoint import Refused
 from captioning.judging.options import IMAGE
 from jobs.errors import UserError
 from jobs.running import Run
@@ -21,11 +20,4 @@ def local_judge(run: Run, model: str, source: str) -> Callable[[Prompt], str]:
         raise UserError(f"The model {model} cannot be loaded: {cause}") from None
     if source == IMAGE and not judge.sees:
         raise UserError(f"{model} reads only text, so it must judge from references.")
-
-    def ask(prompt: Prompt) -> str:
-        try:
-            return judge.ask(prompt)
-        except TooLong:
-            raise Refused("too long for the model") from None
-
-    return ask
+    return judge.ask

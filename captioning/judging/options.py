@@ -46,7 +46,7 @@ def local_models() -> list[str]:
 
 
 def endpoint_model() -> str:
-    """Empty if there is no endpoint."""
+    """Name the endpoint's model, or return "" if there is no endpoint."""
     return _read("MODEL") if _read("URL") else ""
 
 
@@ -55,7 +55,7 @@ def max_calls() -> int:
 
 
 def without_key(text: str) -> str:
-    """For whatever a server sent, which may repeat its request."""
+    """Hide the key in what a server sent, which may repeat its request."""
     return text.replace(key, "[hidden]") if (key := _read("KEY")) else text
 
 
@@ -68,7 +68,7 @@ def configured_endpoint() -> Endpoint:
         raise UserError(
             "CAPTIONJURY_JUDGE_URL must look like https://HOST/v1, with no user name or password."
         )
-    # http.client would refuse such a header with a message that quotes it.
+    # The HTTP client would refuse such a header with a message that quotes it.
     if not _PRINTABLE.fullmatch(_read("KEY")):
         raise UserError("CAPTIONJURY_JUDGE_KEY has a space, or a character that no header can carry.")
     return Endpoint(

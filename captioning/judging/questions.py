@@ -12,17 +12,20 @@ from annotation.answering.wording import prompts
 from annotation.images import storage
 from annotation.models import Item, Question, Reference, Study
 from annotation.plan.settings import Criterion
-from annotation.study.counting import counted_answers
 from annotation.study.purposes import Purpose
 from annotation.task_types import TASK_TYPES
 from captioning.core.verdicts import Candidate, Prompt, write_prompt
 from captioning.judging.options import IMAGE, LISTED
+from learning.answers import scored_answers
+from learning.core.answers import SCORED_TASKS
 
 _FIELDS = ("pk", "key", "task", "origin", "item_a", "item_b")
 
 
 @dataclass(frozen=True)
 class Case:
+    """One question on one criterion."""
+
     #: None for a listed question that nobody has answered.
     question: int | None
     key: str
@@ -35,7 +38,9 @@ class Case:
 
     @property
     def shown(self) -> list[Item]:
-        return [self.a] if self.b is None else [self.a, self.b] if self.a_first else [self.b, self.a]
+        if self.b is None:
+            return [self.a]
+        return [self.a, self.b] if self.a_first else [self.b, self.a]
 
 
 class JudgeQuestions:
@@ -45,27 +50,27 @@ class JudgeQuestions:
         for image, text in Reference.objects.of(study).order_by("pk").values_list("image", "text"):
             self._references[image].append(text)
         every = self._cases(questions)
-        ratings = counted_answers(study, Purpose.EVIDENCE).filter(question__task=words.RATING)
+        ratings = scored_answers(study, Purpose.EVIDENCE).filter(question__task=words.RATING)
         rated = set(ratings.values_list("question__key", flat=True))
-        #: Shuffled, so that a run that stops early has a random sample. Those that the report would leave out come
-        #: last: active questions, and earlier ratings once annotators have rated.
-        self.cases = sorted(
-            filter(self._can_be_asked, every),
-            key=lambda case: (
-                case.origin == words.ACTIVE or bool(rated and case.b is None and case.key not in rated),
-                self._draw("order", case.a, case.b),
-                case.criterion,
-            ),
-        )
+
+        def place(case: Case) -> tuple[bool, bytes, str]:
+            """Put last what the report would leave out: active questions, and earlier ratings once there are new."""
+            is_superseded = bool(rated) and case.b is None and case.key not in rated
+            is_last = case.origin == words.ACTIVE or is_superseded
+            return is_last, self._draw("order", case.a, case.b), case.criterion
+
+        #: Shuffled, so that a run that stops early has a random sample.
+        self.cases = sorted(filter(self._can_be_asked, every), key=place)
         self.unaskable = len(every) - len(self.cases)
 
     def _cases(self, questions: str) -> list[Case]:
-        answered = counted_answers(self.study, Purpose.FOR_A_JUDGE)
+        answered = scored_answers(self.study, Purpose.FOR_A_JUDGE)
         rows = sorted(answered.values_list(*(f"question__{x}" for x in _FIELDS), "criterion").distinct())
         # A question is asked once, however many origins it has.
         rows.sort(key=lambda row: row[3] == words.ACTIVE)
         if questions == LISTED:
-            listed = Question.objects.of(self.study).filter(origin=words.FIXED, wanted__gt=0).order_by("pk")
+            fixed = Question.objects.of(self.study).filter(origin=words.FIXED, task__in=SCORED_TASKS)
+            listed = fixed.filter(wanted__gt=0).order_by("pk")
             names = self.study.plan.criterion_names
             rows += [(None, *row, name) for row in listed.values_list(*_FIELDS[1:]) for name in names]
         items = {item.pk: item for item in Item.objects.of(self.study).select_related("image")}
@@ -77,35 +82,26 @@ class JudgeQuestions:
         return [*cases.values()]
 
     def _draw(self, purpose: str, a: Item, b: Item | None) -> bytes:
-        """A draw that is the same in every run, whatever has been answered since."""
-        return hashlib.sha256(
-            json.dumps([self.study.plan.seed, purpose, a.code, b and b.code]).encode()
-        ).digest()
+        """Draw bytes that are the same in every run, whatever has been answered since."""
+        seed = json.dumps([self.study.plan.seed, purpose, a.code, b and b.code])
+        return hashlib.sha256(seed.encode()).digest()
 
     def _can_be_asked(self, case: Case) -> bool:
-        return all(
-            item.caption
-            and item.image
-            and (item.image.digest if self.source == IMAGE else self._of(item, case))
-            for item in case.shown
-        )
+        return all(item.caption and self._scene(item, case) for item in case.shown)
 
-    def _of(self, item: Item, case: Case) -> tuple[str, ...]:
-        """The image's references, less any that is a candidate for it, which would vouch for itself."""
+    def _scene(self, item: Item, case: Case) -> str | tuple[str, ...]:
+        """Return the image's digest, or its references less any candidate, which would vouch for itself."""
+        if self.source == IMAGE:
+            return item.image.digest if item.image else ""
         own = {_bare(each.caption) for each in case.shown if each.image_id == item.image_id}
         return tuple(text for text in self._references[item.image_id] if _bare(text) not in own)
 
+    def _candidate(self, item: Item, case: Case) -> Candidate:
+        scene = self._scene(item, case)
+        return Candidate(item.caption, storage.load(scene) if isinstance(scene, str) else scene, item.context)
+
     def prompt(self, case: Case) -> Prompt:
-        candidates = [
-            Candidate(
-                item.caption,
-                storage.load(item.image.digest)
-                if item.image and self.source == IMAGE
-                else self._of(item, case),
-                item.context,
-            )
-            for item in case.shown
-        ]
+        candidates = [self._candidate(item, case) for item in case.shown]
         planned = {each.name: each for each in self.study.plan.criteria}
         with translation.override("en"):
             asked = prompts(planned.get(case.criterion) or Criterion.model_construct(name=case.criterion))

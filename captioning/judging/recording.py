@@ -21,11 +21,11 @@ _COPY = 10_000
 
 
 def judge_annotator(study: Study, model: str, source: str, *, remote: bool) -> Annotator:
-    """The code is published, so a folder's path is a hash in it. Checkpoints of two runs often share a name."""
+    """Find or create the judge. Its code is published, so a hash stands for a folder's path in it."""
     name = model[:150]
     if not remote and PurePath(model).is_absolute():
         name = f"{PurePath(model).name[:140]}-{hashlib.sha256(model.encode()).hexdigest()[:6]}"
-    code = f"judge:{'endpoint:' * remote}{name}:{source}"
+    code = f"judge:endpoint:{name}:{source}" if remote else f"judge:{name}:{source}"
     # A bundle may have put a number in front.
     if renamed := study.annotators.filter(kind=words.MODEL, code__endswith=f"-{code}").first():
         return renamed
@@ -45,7 +45,7 @@ def spend(study: Study, cap: int) -> None:
 
 
 def open_call(judge: Annotator, case: Case) -> Call | None:
-    """None if another worker has made this call."""
+    """Record a call before it is made. Return None if another worker has made it."""
     first, second = case.shown[0], case.shown[1] if case.b else None
     call, new = Call.objects.get_or_create(
         judge=judge, key=case.key, criterion=case.criterion, defaults={"first": first, "second": second}
@@ -66,7 +66,8 @@ def record(call: Call, case: Case, verdict: Verdict) -> None:
         value = nearest_point(verdict.scores[0], study.plan.scale)
     else:
         a, b = verdict.scores if case.a_first else verdict.scores[::-1]
-        value = words.A_WINS if a > b else words.B_WINS if a < b else words.TIE
+        winner = words.A_WINS if a > b else words.B_WINS
+        value = words.TIE if a == b else winner
     lasting = study.questions.filter(pk=case.question or 0).exclude(batch__designed=True)
     question = lasting.first() or _copy(study, case)
     turned = question.item_a_id != case.a.pk

@@ -1,6 +1,6 @@
 """What a study's judges have done."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from django.db.models import Count, QuerySet
 
@@ -16,16 +16,20 @@ def judges(study: Study) -> QuerySet[Annotator]:
     return Annotator.objects.of(study).filter(kind=MODEL).order_by("pk")
 
 
-def count_calls(judge: Annotator) -> dict[str, Any]:
+@dataclass(frozen=True)
+class CallCounts:
+    annotator: str
+    annotator_kind: str
+    answers: int
+    malformed: int
+    refused: int
+    unanswered: int
+
+
+def count_calls(judge: Annotator) -> CallCounts:
     calls = dict(judge.calls.values_list("state").annotate(Count("pk")))
-    return {
-        "annotator": judge.code,
-        "annotator_kind": judge.kind,
-        "answers": judge.answers.count(),
-        "malformed": calls.get(Call.State.MALFORMED, 0),
-        "refused": calls.get(Call.State.REFUSED, 0),
-        "unanswered": calls.get(Call.State.SENT, 0),
-    }
+    dropped = (calls.get(state, 0) for state in (Call.State.MALFORMED, Call.State.REFUSED, Call.State.SENT))
+    return CallCounts(judge.code, judge.kind, judge.answers.count(), *dropped)
 
 
 def requests_made(study: Study) -> int:
@@ -37,7 +41,5 @@ def export_calls(study: Study) -> Export:
     rows = calls.values_list(
         "judge__code", "judge__kind", "criterion", "first__code", "second__code", "state", "text", "scores"
     )
-    return Export(
-        [*_COLUMNS, "first_score", "second_score"],
-        ([*row[:-1], *[*row[-1], None, None][:2]] for row in rows.iterator()),
-    )
+    padded = ([*cells, *scores, None, None][: len(cells) + 2] for *cells, scores in rows.iterator())
+    return Export([*_COLUMNS, "first_score", "second_score"], padded)

@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import partial
 
 from django.utils.module_loading import import_string
 
 from annotation.models import Annotator, Study
-from captioning.core.verdicts import Prompt, read_verdict
+from captioning.core.verdicts import Prompt, Refused, read_verdict
 from captioning.judging import recording
-from captioning.judging.endpoint import EndpointJudge, Refused
+from captioning.judging.endpoint import EndpointJudge
 from captioning.judging.options import IMAGE, configured_endpoint
 from captioning.judging.questions import Case, JudgeQuestions
 from captioning.judging.results import count_calls
@@ -27,17 +28,15 @@ def run_judge(
     study = Study.objects.get(pk=study_id)
     to_ask = JudgeQuestions(study, source, questions)
     lacking = f"a caption or {'an image file' if source == IMAGE else 'references'}"
+    if to_ask.unaskable and not to_ask.cases:
+        raise UserError(f"Every question lacks {lacking}. Import those first.")
     if not to_ask.cases:
-        raise UserError(
-            f"Every question lacks {lacking}. Import those first."
-            if to_ask.unaskable
-            else "There is no question for a judge yet. Collect or import some answers first."
-        )
+        raise UserError("There is no question for a judge yet. Collect or import some answers first.")
     if to_ask.unaskable:
         run.log(f"Passing over {to_ask.unaskable:,} questions that lack {lacking}.")
-    ask: Ask
-    if endpoint := _endpoint(run, study, model) if remote else None:
-        ask = endpoint.ask
+    endpoint = _endpoint(run, study, model) if remote else None
+    if endpoint:
+        ask: Ask = endpoint.ask
     else:
         # By name, so that an endpoint's job loads no torch.
         ask = import_string("captioning.judging.loading.local_judge")(run, model, source)
@@ -53,16 +52,17 @@ def run_judge(
             endpoint.wait()
         run.check()
         refusal = _ask_and_store(ask, judge, case, to_ask.prompt(case))
-        if (refusals := refusals + 1 if refusal else 0) == REFUSALS_IN_A_ROW:
+        refusals = refusals + 1 if refusal else 0
+        if refusals == REFUSALS_IN_A_ROW:
             raise UserError(
                 f"The judge refused {refusals} questions in a row, or garbled its replies ({refusal}). "
                 "It may not take images, or prompts this long, or may need more tokens to reply."
             )
     counts = count_calls(judge)
-    run.show(judge=counts | {"passed_over": to_ask.unaskable})
+    run.show(judge=asdict(counts) | {"passed_over": to_ask.unaskable})
     return (
-        f"{judge.code} has given {counts['answers']:,} model-labelled answers. Dropped: "
-        f"{counts['malformed']:,} malformed, {counts['refused']:,} refused, {counts['unanswered']:,} with no reply."
+        f"{judge.code} has given {counts.answers:,} model-labelled answers. Dropped: "
+        f"{counts.malformed:,} malformed, {counts.refused:,} refused, {counts.unanswered:,} with no reply."
     )
 
 
@@ -81,19 +81,16 @@ def _endpoint(run: Run, study: Study, model: str) -> EndpointJudge:
 
 
 def _due(judge: Annotator, cases: list[Case], limit: int | None) -> list[Case]:
-    """`limit` counts the questions of earlier runs too. Refused ones are tried again, after the rest."""
+    """List the cases left to ask, with refused ones last. `limit` counts the questions of earlier runs too."""
     states = {(key, name): state for key, name, state in judge.calls.values_list("key", "criterion", "state")}
     # A study that came from a bundle has the answers without their calls.
     states |= dict.fromkeys(judge.answers.values_list("question__key", "criterion"), Call.State.ANSWERED)
     begun = {key for key, _ in states}
     new = [*dict.fromkeys(case.key for case in cases if case.key not in begun)]
     allowed = begun | set(new if limit is None else new[: max(limit - len(begun), 0)])
-    return [
-        case
-        for wanted in (None, Call.State.REFUSED)
-        for case in cases
-        if case.key in allowed and states.get((case.key, case.criterion)) == wanted
-    ]
+    wanted = [(case, states.get((case.key, case.criterion))) for case in cases if case.key in allowed]
+    unasked = [case for case, state in wanted if state is None]
+    return unasked + [case for case, state in wanted if state == Call.State.REFUSED]
 
 
 def _ask_and_store(ask: Ask, judge: Annotator, case: Case, prompt: Prompt) -> str:
@@ -111,7 +108,6 @@ def _ask_and_store(ask: Ask, judge: Annotator, case: Case, prompt: Prompt) -> st
         raise
     if verdict := read_verdict(reply, prompt.keys):
         recording.record(call, case, verdict)
-    else:
-        recording.close_call(call, Call.State.MALFORMED, reply)
-        return "the last had no verdict in JSON"
-    return ""
+        return ""
+    recording.close_call(call, Call.State.MALFORMED, reply)
+    return "the last had no verdict in JSON"

@@ -9,15 +9,15 @@ from captioning.metrics.inputs import Measured, MetricInputs
 from jobs.errors import UserError
 from jobs.running import Run
 from learning import vectors
-from learning.core.vectors import Lookup
 from learning.models import NO_ENCODER, UNNAMED_ENCODER, Encoding, VectorSpace
 from learning.scheduling import needs_encoding
+from learning.tasks.hub import EncoderUnavailable
 
 CLIP = ("openai/clip-vit-base-patch32", "sentence-transformers/clip-vit-b-32")
 
 
 def named(metric: str, encoder: str) -> str:
-    """Only on the CLIP that it was published with does a figure go by its bare name."""
+    """Add the encoder to a metric's name, unless it is the CLIP that the metric was published with."""
     if encoder.lower() in CLIP:
         return metric
     return f"{metric} ({'imported vectors' if encoder == UNNAMED_ENCODER else encoder})"
@@ -42,7 +42,8 @@ def add_similarity(run: Run, inputs: MetricInputs, found: Measured) -> None:
     if not have.all():
         found.notes.append(f"Items without vectors: {(~have).sum():,} of {len(have):,}.")
     space = Encoding.objects.select_related("space").get(study=study).space
-    images, captions = (_rows(known.parts[part], have) for part in ("image", "caption"))
+    parts = known.parts["image"], known.parts["caption"]
+    images, captions = (_unit(part.vectors)[part.rows[have]] for part in parts)
     plain = cosines(images, captions)
     floor = f"its floor at zero ties {(plain <= 0).sum():,} of {len(plain):,} items"
     if space.encoder.lower() not in CLIP:
@@ -75,27 +76,22 @@ def add_similarity(run: Run, inputs: MetricInputs, found: Measured) -> None:
 
 
 def _reference_vectors(run: Run, space: VectorSpace, texts: set[str]) -> dict[str, np.ndarray]:
-    text_of = {vectors.text_key(text): text for text in sorted(texts)}
-    if len(list(vectors.stored(space, "caption", text_of, "truncated"))) < len(text_of):
+    key_of = {text: vectors.text_key(text) for text in sorted(texts)}
+    if len(found := vectors.read(space, "caption", key_of)) < len(key_of):
         if space.encoder in (UNNAMED_ENCODER, NO_ENCODER):
             raise UserError("The vectors were imported without --encoder.")
         from learning.tasks.device import job_device
         from learning.tasks.encoding import encode_inputs
 
-        encode_inputs(run, space, {"caption": text_of}, job_device(run))
-    stored = vectors.stored(space, "caption", text_of, "data")
-    return {text_of[key]: _unit(np.frombuffer(data, "<f4")) for key, data in stored}
-
-
-def _rows(part: Lookup, have: np.ndarray) -> np.ndarray:
-    return _unit(part.vectors)[part.rows[have]]
+        encode_inputs(run, space, {"caption": {key: text for text, key in key_of.items()}}, job_device(run))
+        found = vectors.read(space, "caption", key_of)
+    return {text: _unit(vector) for text, vector in found.items()}
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:
-    """Imported vectors may have any length."""
+    """Scale each row to length 1. Imported vectors may have any."""
     return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-30)
 
 
 def _cause(error: UserError) -> str:
-    # The rest of the encoder's message is about ranking.
-    return str(error).partition(" People can still")[0]
+    return error.cause if isinstance(error, EncoderUnavailable) else str(error)

@@ -27,9 +27,7 @@ def add_pac(run: Run, inputs: MetricInputs, found: Measured, checkpoint: Path) -
     except ValueError as error:
         raise UserError(f"{checkpoint.name} cannot be used for PAC-S: {error}.") from None
     with checkpoint.open("rb") as file:
-        digest = hashlib.sha256()
-        while piece := file.read(1 << 20):
-            digest.update(piece)
+        digest = hashlib.file_digest(file, "sha256")
     source = f"from the checkpoint {checkpoint.name} (SHA-256 {digest.hexdigest()[:12]})"
 
     def encoded(

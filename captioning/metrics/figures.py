@@ -1,8 +1,6 @@
 """Set each metric beside the answers, by item and by system."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 
@@ -11,12 +9,12 @@ from annotation.vocabulary import CROSS_PAIR, RATING, SAME_IMAGE
 from captioning.core import validity
 from captioning.core.validity import NOBODY, Judged
 from captioning.metrics.inputs import Metric, MetricInputs
-from captioning.metrics.stored import ITEM_COLUMNS
+from captioning.metrics.stored import ITEM_COLUMNS, MetricFigures, SystemFigures
 
 Answers = dict[str, Judged]
 
 
-def beside_answers(metric: Metric, inputs: MetricInputs, answers: Answers) -> dict[str, Any]:
+def beside_answers(metric: Metric, inputs: MetricInputs, answers: Answers) -> MetricFigures:
     values, images = metric.values, inputs.images
     # The empty name sorts first, and becomes -1.
     systems = np.unique(["", *inputs.systems], return_inverse=True)[1][1:] - 1
@@ -28,26 +26,22 @@ def beside_answers(metric: Metric, inputs: MetricInputs, answers: Answers) -> di
         "system_pearson_ratings": validity.system_pearson(values, answers[RATING], images, systems),
         "system_pearson_comparisons": validity.system_pearson(values, answers["pairs"], images, systems),
     }
-    return {
-        "name": metric.name,
-        "variant": metric.variant,
-        **{key: figure.value for key, figure in figures.items()},
-        "details": {key: asdict(figure) for key, figure in figures.items()},
-    }
+    bare_values = {key: figure.value for key, figure in figures.items()}
+    return MetricFigures(name=metric.name, variant=metric.variant, details=figures, **bare_values)
 
 
-def by_system(metrics: list[Metric], inputs: MetricInputs, answers: Answers) -> Iterator[dict[str, Any]]:
+def by_system(metrics: list[Metric], inputs: MetricInputs, answers: Answers) -> Iterator[SystemFigures]:
     images, systems = inputs.images, np.array(inputs.systems)
     pairs = answers["pairs"].among(systems != "")
     for name in sorted(set(inputs.systems) - {""}):
         own = systems == name
-        yield {
-            "name": name,
-            "items": int(own.sum()),
-            "mean_rating": asdict(validity.mean_rating(answers[RATING].among(own), images)),
-            "win_share": asdict(validity.win_share(pairs, own, images)),
-            "metrics": {x.name: asdict(validity.metric_mean(x.values[own], images[own])) for x in metrics},
-        }
+        yield SystemFigures(
+            name=name,
+            items=int(own.sum()),
+            mean_rating=validity.mean_rating(answers[RATING].among(own), images),
+            win_share=validity.win_share(pairs, own, images),
+            metrics={each.name: validity.metric_mean(each.values[own], images[own]) for each in metrics},
+        )
 
 
 def by_item(metrics: list[Metric], inputs: MetricInputs, answers: Answers) -> Export:

@@ -7,12 +7,12 @@ import numpy as np
 
 from annotation import vocabulary as words
 from annotation.models import Item, Reference, Study
-from annotation.study.counting import counted_answers
-from annotation.task_types import TASKS
 from captioning.core.overlap import tokenize
 from captioning.core.validity import NOBODY, Judged
 from captioning.metrics.queueing import HUMAN
 from learning import vectors
+from learning.answers import scored_answers
+from learning.core.answers import SCORED_TASKS
 
 
 @dataclass(frozen=True)
@@ -44,36 +44,35 @@ class MetricInputs:
             if tokenize(text):
                 by_image[image].append(text)
         self.corpus = list(by_image.values())
-        self.references = [
-            by_image.get(item.image_id or 0, []) if item.caption else [] for item in self.items
-        ]
+        self.references = [by_image.get(x.image_id or 0, []) if x.caption else [] for x in self.items]
         self.referenced = np.array([bool(each) for each in self.references])
 
     def metric(self, name: str, have: np.ndarray, values: np.ndarray, variant: str = "") -> Metric:
-        """From the values of just the items that `have` one."""
+        """Make a metric from the values of just the items that `have` one."""
         everywhere = np.full(len(self.items), np.nan)
         everywhere[have] = values
         return Metric(name, everywhere, variant)
 
     def answers(self, criterion: str) -> dict[str, Judged]:
-        """By task; and under "pairs", both kinds of comparison."""
-        counted = counted_answers(self.study, HUMAN, cutoff=self.study.revision).filter(criterion=criterion)
-        columns = (
-            "question__task",
-            "question__item_a",
-            "question__item_b",
-            "value",
-            "annotator",
-            "annotator__kind",
-        )
+        """Read people's answers by task; and under "pairs", both kinds of comparison."""
+        counted = scored_answers(self.study, HUMAN, cutoff=self.study.revision).filter(criterion=criterion)
+        columns = ("question__task", "question__item_a", "question__item_b", "value", "annotator")
         at = {item.pk: number for number, item in enumerate(self.items)}
         rows = [
-            (TASKS.index(task), at[a], at[b or a], value, NOBODY if kind == words.UNATTRIBUTED else who)
-            for task, a, b, value, who, kind in counted.order_by("pk").values_list(*columns)
+            (
+                SCORED_TASKS.index(task),
+                at[a],
+                at[b or a],
+                value,
+                NOBODY if kind == words.UNATTRIBUTED else who,
+            )
+            for task, a, b, value, who, kind in counted.order_by("pk").values_list(
+                *columns, "annotator__kind"
+            )
         ]
         table = np.array(rows, float).reshape(-1, 5).T
         everything = Judged(table[1:3].astype(int), table[3], table[4].astype(int))
-        found = {task: everything.where(table[0] == number) for number, task in enumerate(TASKS)}
+        found = {task: everything.where(table[0] == number) for number, task in enumerate(SCORED_TASKS)}
         rated = found[words.RATING]
         found[words.RATING] = Judged(rated.items[:1], rated.values, rated.annotators)
-        return found | {"pairs": everything.where(table[0] != TASKS.index(words.RATING))}
+        return found | {"pairs": everything.where(table[0] != SCORED_TASKS.index(words.RATING))}

@@ -8,7 +8,7 @@ from annotation.models import Item, Study
 from annotation.study.counting import choose_criterion
 from annotation.study.purposes import Purpose
 from captioning.extra import require
-from captioning.metrics.kinds import METRICS
+from captioning.kinds import METRICS
 from jobs.errors import UserError
 from jobs.models import Job
 from learning.scheduling import queue_for
@@ -20,7 +20,7 @@ HUMAN = Purpose.EARLIER_RATINGS
 def queue_metrics(
     study: Study, criterion: str = "", pac: Path | None = None, user: User | None = None
 ) -> Job:
-    """`pac` is a path on the worker's machine, so it must never come from a page."""
+    """Queue the metrics. `pac` is a path on the worker's machine, so it must never come from a page."""
     require("pycocoevalcap", "nltk")
     criterion = choose_criterion(study, criterion)
     if not Item.objects.of(study).exclude(caption="").exists():

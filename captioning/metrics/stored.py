@@ -4,20 +4,54 @@ import csv
 import io
 
 from django.core.files.storage import default_storage
+from pydantic import BaseModel
 
+from analysis.stats.estimates import Estimate
 from annotation.files.writing import unguard
 from annotation.models import Study
-from captioning.metrics.kinds import METRICS
+from captioning.kinds import METRICS
 from jobs.models import Job
+from learning.scheduling import jobs_of
 
 FORMAT = 1
 #: The file's first columns. One for each metric follows.
 ITEM_COLUMNS = ("id", "image", "system", "caption", "ratings", "mean_rating", "comparisons", "win_share")
 
 
+class MetricFigures(BaseModel, extra="allow"):
+    """Each figure in `details` also has its bare value under its own key."""
+
+    name: str
+    variant: str
+    details: dict[str, Estimate]
+
+
+class SystemFigures(BaseModel):
+    name: str
+    items: int
+    mean_rating: Estimate
+    win_share: Estimate
+    metrics: dict[str, Estimate]
+
+
+class MetricsResult(BaseModel):
+    format: int = FORMAT
+    study: str
+    criterion: str
+    encoder: str
+    cutoff: int
+    items_revision: int
+    items: int
+    references: int
+    #: By task.
+    answers: dict[str, int]
+    metrics: list[MetricFigures]
+    systems: list[SystemFigures]
+    notes: list[str]
+
+
 def last_run(study: Study) -> Job | None:
-    done = Job.objects.filter(subject=study.subject, kind=METRICS.name, state=Job.State.DONE)
-    return done.filter(result__metrics__format=FORMAT).defer("log").order_by("pk").last()
+    return jobs_of(study, METRICS).filter(state=Job.State.DONE, result__metrics__format=FORMAT).last()
 
 
 def read_items(job: Job) -> list[dict[str, str]]:

@@ -6,11 +6,11 @@ from django.urls import reverse
 
 from annotation.files.writing import lines
 from annotation.models import Study
-from annotation.task_types import TASKS
 from captioning.extra import require
-from captioning.metrics.stored import FORMAT
+from captioning.metrics.stored import MetricsResult
 from jobs.errors import UserError
 from jobs.running import Run
+from learning.core.answers import SCORED_TASKS
 
 
 def run_metrics(run: Run, study_id: int, criterion: str, pac: str) -> str:
@@ -39,20 +39,19 @@ def run_metrics(run: Run, study_id: int, criterion: str, pac: str) -> str:
     for done, metric in enumerate(found.metrics):
         run.progress(0.6 + 0.4 * done / len(found.metrics), f"Setting {metric.name} beside the answers")
         rows.append(figures.beside_answers(metric, inputs, answers))
-    run.result["metrics"] = {
-        "format": FORMAT,
-        "study": study.slug,
-        "criterion": criterion,
-        "encoder": study.encoder,
-        "cutoff": study.revision,
-        "items_revision": study.items_revision,
-        "items": len(inputs.items),
-        "references": sum(map(len, inputs.corpus)),
-        "answers": {task: len(answers[task]) for task in TASKS},
-        "metrics": rows,
-        "systems": list(figures.by_system(found.metrics, inputs, answers)),
-        "notes": [*found.notes, *figures.cautions(found.metrics, answers)],
-    }
+    run.result["metrics"] = MetricsResult(
+        study=study.slug,
+        criterion=criterion,
+        encoder=study.encoder,
+        cutoff=study.revision,
+        items_revision=study.items_revision,
+        items=len(inputs.items),
+        references=sum(map(len, inputs.corpus)),
+        answers={task: len(answers[task]) for task in SCORED_TASKS},
+        metrics=rows,
+        systems=list(figures.by_system(found.metrics, inputs, answers)),
+        notes=[*found.notes, *figures.cautions(found.metrics, answers)],
+    ).model_dump()
     table = "".join(lines(figures.by_item(found.metrics, inputs, answers), "csv"))
     run.check()
     run.keep_file(table.encode(), f"{study.slug}-metrics.csv")

@@ -1,6 +1,6 @@
 """The Metrics page, and its downloads."""
 
-from typing import Any, cast
+from typing import cast
 
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
@@ -11,16 +11,16 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from analysis.report.document import number
 from annotation.study.counting import choose_criterion, study_criteria
-from annotation.study.members import can_edit
 from annotation.views.researchers import own_study
+from captioning.kinds import METRICS
 from captioning.metrics.findings import findings
-from captioning.metrics.kinds import METRICS
 from captioning.metrics.queueing import queue_metrics
-from captioning.metrics.stored import last_run, read_items
+from captioning.metrics.stored import MetricsResult, last_run, read_items
 from jobs.errors import UserError
-from jobs.models import Job, served_queues
+from jobs.models import Job
 from jobs.views import file_response
 from learning.scheduling import latest_job
+from learning.views.context import job_context
 
 ITEMS_A_PAGE = 25
 PEOPLE = {"mean_rating": "Mean rating", "win_share": "Share of wins"}
@@ -37,35 +37,25 @@ def metrics_page(request: HttpRequest, slug: str) -> HttpResponse:
         except UserError as refusal:
             error = str(refusal)
     job = latest_job(study, METRICS)
-    context: dict[str, Any] = {
-        "study": study,
-        "job": job,
-        "error": error or (job.message if job and job.state == Job.State.FAILED else ""),
-        "served": METRICS.queue in served_queues(),
-        "can_edit": can_edit(request.user, study),
-    }
+    failure = job.message if job and job.state == Job.State.FAILED else ""
+    context = job_context(request, study, job) | {"error": error or failure}
     if not (job and job.active):
         context["criteria"] = [*dict.fromkeys([choose_criterion(study), *study_criteria(study)])]
         if shown := last_run(study):
-            result = shown.result["metrics"]
-            stale = (result["cutoff"], result["items_revision"]) != (study.revision, study.items_revision)
-            context |= {
-                "shown": shown,
-                "sections": findings(result),
-                "stale": stale,
-                **_items(request, shown),
-            }
+            result = MetricsResult(**shown.result["metrics"])
+            stale = (result.cutoff, result.items_revision) != (study.revision, study.items_revision)
+            context |= {"shown": shown, "sections": findings(result), "stale": stale}
+            context |= _items(request, shown, [metric.name for metric in result.metrics])
     return render(request, "captioning/metrics.html", context)
 
 
-def _items(request: HttpRequest, job: Job) -> dict[str, Any]:
+def _items(request: HttpRequest, job: Job, names: list[str]) -> dict[str, object]:
     try:
         items = read_items(job)
     except FileNotFoundError:
         return {}
     columns = {key: title for key, title in PEOPLE.items() if any(item[key] for item in items)}
     # The encoder's name goes under the list, where it has room.
-    names = [metric["name"] for metric in job.result["metrics"]["metrics"]]
     columns |= {name: name.partition(" (")[0] + ("*" if " (" in name else "") for name in names}
     order = request.GET.get("order", "")
     if (by := order.removeprefix("-")) in columns:

@@ -1,8 +1,9 @@
 """The reward above the figures that it does not train on. Where they part, the reward is being gamed."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from analysis.drawing import ACCENT
+from captioning.tuning.results import Curves
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
 _OTHERS = {"CIDEr": "#d97706", "Words": "#475569"}
 
 
-def curves_chart(result: dict[str, Any], axes: "Axes") -> None:
+def curves_chart(result: Curves, axes: "Axes") -> None:
     checks, figure = result["checks"], axes.figure.figure
     # PostgreSQL reorders an object's keys.
     wanted = dict.fromkeys((result["reward"], result["stop_on"], *_OTHERS))

@@ -6,20 +6,20 @@ from typing import Any
 from django import forms
 from django.contrib.auth.models import User
 
-from annotation.models import Study
 from captioning.extra import require
+from captioning.kinds import TUNE
 from captioning.tuning.defaults import BEAMS, CAPTIONER, METHOD_NAMES, METHODS, PROMPT, REWARDS, TAUS, TOKENS
 from captioning.tuning.images import split_study
-from captioning.tuning.kinds import TUNE
 from jobs.errors import UserError
 from jobs.models import Job
 from learning.core.encoder_names import split_pair
-from learning.forms import Named
+from learning.forms import JobForm, Named
 from learning.models import NO_ENCODER, UNNAMED_ENCODER
 from learning.registry import find_model
 from learning.scheduling import queue_for
 
 _MOST = 2**31 - 1
+_PAGE_REWARDS = {name: meaning for name, meaning in REWARDS.items() if name != "pac"}
 
 
 def _count(label: str, initial: int | None, meaning: str, least: int = 1, most: int = _MOST) -> forms.Field:
@@ -34,16 +34,11 @@ def _amount(label: str, initial: float | None, meaning: str, most: float = 1000)
     )
 
 
-class TuningForm(forms.Form):
+class TuningForm(JobForm):
     """What a page may ask for: nothing here names a file or a model to load. An empty option is its initial value."""
 
     method = Named("method", METHODS, initial="dico", widget=forms.RadioSelect)
-    reward = Named(
-        "reward",
-        {name: REWARDS[name] for name in REWARDS if name != "pac"},
-        initial="clip",
-        widget=forms.RadioSelect,
-    )
+    reward = Named("reward", _PAGE_REWARDS, initial="clip", widget=forms.RadioSelect)
     steps = _count("Steps", 500, "The most to take.")
     batch = _count("Batch", 16, "Images in a step.", most=1024)
     rate = _amount("Learning rate", 1e-4, "Adam's, for the adapter.", most=1)
@@ -64,27 +59,17 @@ class TuningForm(forms.Form):
     seed = _count("Seed", None, "If empty, the study's.", least=0)
     prompt = forms.CharField(max_length=500, required=False, initial=PROMPT, help_text="What is asked.")
 
-    def __init__(self, study: Study, data: Any = None) -> None:
-        super().__init__(data, label_suffix="")
-        self.study = study
-
     def queue(self, user: User | None = None) -> Job:
         require("peft", "pycocoevalcap")
-        if not self.is_valid():
-            raise UserError(" ".join(f"{name}: {errors[0]}" for name, errors in self.errors.items()))
-        options = {"model": CAPTIONER} | {
-            name: self.fields[name].initial if value in (None, "") else value
-            for name, value in self.cleaned_data.items()
-        }
+        options = {"model": CAPTIONER} | self.options()
         options["tau"] = options["tau"] or TAUS[options["reward"]]
-        options["seed"] = self.study.plan.seed if options["seed"] is None else options["seed"]
         split_study(self.study, options)
         options |= self._source(options)
         title = f"Tune a captioner with {METHOD_NAMES[options['method']]} for {self.study.slug}"
         return queue_for(self.study, TUNE, title, user, options=options)
 
     def _source(self, options: dict[str, Any]) -> dict[str, Any]:
-        """Where the reward comes from. It is settled now, so that a resumed run keeps it."""
+        """Settle where the reward comes from, so that a resumed run keeps it."""
         if options["reward"] == "scorer":
             model = find_model(self.study, options["scorer"])
             if model.encoder == UNNAMED_ENCODER:

@@ -8,7 +8,7 @@ from jobs.errors import UserError
 
 
 def references_of(study: Study) -> dict[str, list[str]]:
-    """By content hash: a picture under two names is one image, and must not fall on both sides of a split."""
+    """Group references by content hash, so that a picture under two names cannot fall on both sides of a split."""
     rows = Reference.objects.of(study).exclude(image__digest="").order_by("pk")
     found: dict[str, list[str]] = {}
     for digest, text in rows.values_list("image__digest", "text"):
@@ -27,13 +27,8 @@ def split_study(study: Study, options: dict[str, Any]) -> Split:
     if options["reward"] == "cider" and not referenced:
         raise UserError(f"CIDEr needs references. Add some: captionjury import_references {study.slug} FILE")
     try:
-        split = split_images(
-            images,
-            referenced,
-            options["seed"],
-            validation=options["validation"],
-            held_out=options["heldout"],
-        )
+        sizes = {"validation": options["validation"], "held_out": options["heldout"]}
+        split = split_images(images, referenced, options["seed"], **sizes)
     except ValueError as error:
         why = " Only images with references count." if 0 < len(referenced) < len(images) else ""
         raise UserError(f"{error}.{why}") from None

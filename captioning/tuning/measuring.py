@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import torch
 from annotation.images import storage
 from annotation.models import Study
 from captioning.core import rewards
+from captioning.core.similarity import CLIP_WEIGHT
 from captioning.core.splits import Split
 from captioning.metrics.by_encoder import named
 from captioning.tuning.images import references_of
@@ -39,20 +41,21 @@ def measures_for(
 ) -> Measures:
     references, kind = references_of(study), options["reward"]
     referenced = use_references and all(image in references for image in (*split.validation, *split.held_out))
-    figures, stop_on = {}, CIDER
+    figures, stop_on = dict[str, rewards.Reward](), CIDER
     if kind == "scorer":
         model = find_model(study, options["scorer"])
         if "item" in (file := open_model(model)).widths:
             raise UserError(f"{model} learned from imported vectors, so it cannot score new captions.")
         vectors = rewards.Vectors(load_encoder(model.encoder, device), storage.load, references)
         score = Model(file, str(device), model.encoder).score_vectors
-        figures[f"Score of model {model.number}"] = rewards.scorer_reward(vectors, score)
+        figures[f"Score of model {model.number}"] = partial(vectors.model_score, score)
     elif kind != "cider":
         name, encoder, weight = _similarity(options, device)
         vectors = rewards.Vectors(encoder, storage.load, references)
-        figures[name] = rewards.clip_reward(vectors, weight)
+        figures[name] = partial(vectors.clip_score, weight)
         if referenced:
-            figures[stop_on := f"Ref{name}"] = rewards.ref_clip_reward(vectors, weight)
+            stop_on = f"Ref{name}"
+            figures[stop_on] = partial(vectors.ref_clip_score, weight)
     if referenced:
         # Held-out references must not reach the reward, even as counts of words.
         corpus = sorted(set(references) - set(split.held_out))
@@ -64,7 +67,7 @@ def measures_for(
 
 def _similarity(options: dict[str, Any], device: torch.device) -> tuple[str, rewards.Encodes, float]:
     if options["reward"] == "clip":
-        return named("CLIP-S", options["encoder"]), load_encoder(options["encoder"], device), 2.5
+        return named("CLIP-S", options["encoder"]), load_encoder(options["encoder"], device), CLIP_WEIGHT
     from captioning.core.pac import PAC_WEIGHT, open_pac  # slow, and only this reward needs it
 
     try:

@@ -10,12 +10,14 @@ import numpy as np
 from django.urls import reverse
 
 from annotation.models import Image, Study
+from captioning.core.captioner import TUNABLE
 from captioning.core.changes import paired_change
 from captioning.core.splits import Split, batch_at
 from captioning.extra import require
 from captioning.tuning.images import split_study
 from captioning.tuning.loading import load_captioner
 from captioning.tuning.measuring import CIDER, measures_for
+from captioning.tuning.results import Check
 from captioning.tuning.runs import folder_of
 from captioning.tuning.storing import Checkpoints, prompt_of
 from jobs.errors import UserError
@@ -49,15 +51,13 @@ class Tuning:
         about, tensors = self.checkpoints.latest() or ({}, {})
         self.split = Split(*about["split"]) if about else split_study(study, options)
         self.step: int = about.get("step", 0)
-        self.checks: list[dict[str, Any]] = about.get("checks", [])
+        self.checks: list[Check] = about.get("checks", [])
         self.recent: list[Sequence[float]] = about.get("recent", [])
         self.saved_at = time.monotonic()
 
         run.progress(0, f"Loading {options['model']}. The first time, it is downloaded.")
         captioner = load_captioner(options["model"], device, options["prompt"], options["tokens"])
-        # These import transformers, which must come after `load_captioner` has quietened it.
-        from captioning.core.captioner import TUNABLE
-        from captioning.core.tuner import Recipe, Tuner
+        from captioning.core.tuner import Recipe, Tuner  # it needs peft, which `require` has found
 
         if not captioner.tunable:
             raise UserError(f"{captioner.name} cannot be tuned. These kinds can: {', '.join(TUNABLE)}.")
@@ -68,12 +68,11 @@ class Tuning:
         reward = self.measures.figures[self.measures.reward]
         self.tuner = Tuner(captioner, partial(prompt_of, captioner), reward, recipe)
         sizes = {name: len(part) for name, part in self.split._asdict().items()}
-        run.log(
-            "Images: {training:,} for training, {validation:,} for validation, {held_out:,} held out. ".format(
-                **sizes
-            )
-            + f"Frozen weights in {str(captioner.dtype).removeprefix('torch.')}, the adapter in float32."
+        counts = "{training:,} for training, {validation:,} for validation, {held_out:,} held out".format(
+            **sizes
         )
+        frozen = str(captioner.dtype).removeprefix("torch.")
+        run.log(f"Images: {counts}. Frozen weights in {frozen}, the adapter in float32.")
         if CIDER not in self.measures.figures:
             run.log(
                 "With no references, the reward chooses the step to keep, and reward hacking cannot show."
@@ -95,7 +94,7 @@ class Tuning:
             raise
         self.tuner.adapter.load(self.tuner.best)
         kept = self._best()["step"]
-        self.run.show(kept=kept, **self._held_out(kept))
+        self._show_held_out(kept)
         self.run.check()
         about = {name: self.run.result[name] for name in ("reward", "stop_on", "kept", "held_out", "images")}
         about |= {"method": self.options["method"], "run": self.run.job.pk}
@@ -113,7 +112,8 @@ class Tuning:
             due = self.step % every == 0 or self.step == steps
             if due and (not self.checks or self.checks[-1]["step"] < self.step):
                 self._check()
-            if self.step == steps or self.checks[::-1].index(self._best()) >= self.options["patience"]:
+            checks_since_best = self.checks[::-1].index(self._best())
+            if self.step == steps or checks_since_best >= self.options["patience"]:
                 return
             self._progress(f"Step {self.step + 1:,} of {steps:,}")
             self.recent.append(self.tuner.step(batch_at(self.split.training, batch, self.step, seed)))
@@ -131,29 +131,23 @@ class Tuning:
             self.tuner.best = self.tuner.adapter.weights()
         self._save()
         self.run.show(checks=list(self.checks))
-        self.run.log(
-            f"Step {self.step}: " + ", ".join(f"{name} {each:.3f}" for name, each in figures.items())
-        )
+        means = ", ".join(f"{name} {each:.3f}" for name, each in figures.items())
+        self.run.log(f"Step {self.step}: {means}")
         self.run.check()
 
-    def _best(self) -> dict[str, Any]:
+    def _best(self) -> Check:
         return max(self.checks, key=lambda check: check["figures"][self.measures.stop_on])
 
-    def _held_out(self, kept: int) -> dict[str, Any]:
+    def _show_held_out(self, kept: int) -> None:
         images = self.split.held_out
         with self.tuner.adapter.off():
             old, before = self._measure(images, "Held-out images, before tuning")
         new, after = self._measure(images, "Held-out images, after tuning") if kept else (old, before)
-        ids = dict(
-            Image.objects.of(self.study).filter(digest__in=images[:_EXAMPLES]).values_list("digest", "pk")
-        )
-        return {
-            "held_out": [{"name": name, **paired_change(before[name], after[name])} for name in before],
-            "examples": [
-                {"image": ids.get(image), "before": old[at], "after": new[at]}
-                for at, image in enumerate(images[:_EXAMPLES])
-            ],
-        }
+        shown = images[:_EXAMPLES]
+        ids = dict(Image.objects.of(self.study).filter(digest__in=shown).values_list("digest", "pk"))
+        examples = [{"image": ids.get(x), "before": old[at], "after": new[at]} for at, x in enumerate(shown)]
+        changes = [{"name": name, **paired_change(before[name], after[name])} for name in before]
+        self.run.show(kept=kept, held_out=changes, examples=examples)
 
     def _measure(self, images: list[str], doing: str) -> tuple[list[str], dict[str, np.ndarray]]:
         captions = []

@@ -5,14 +5,15 @@ from django.db.models import QuerySet
 
 from annotation.models import Study
 from captioning.extra import require
-from captioning.tuning.kinds import TUNE
+from captioning.kinds import TUNE
 from jobs.errors import UserError
 from jobs.models import Job
 from jobs.queueing import enqueue
+from learning.scheduling import jobs_of
 
 
 def tuning_jobs(study: Study) -> QuerySet[Job]:
-    return Job.objects.filter(subject=study.subject, kind=TUNE.name).defer("log").order_by("-pk")
+    return jobs_of(study, TUNE).reverse()
 
 
 def folder_of(job: Job) -> str:
@@ -39,10 +40,8 @@ def summary(job: Job) -> str:
     lines = [job.message, f"On {job.result['images']['held_out']:,} held-out images:"]
     for row in job.result["held_out"]:
         interval = ", 95% interval {:+.3f} to {:+.3f}".format(*row["ci95"]) if row["ci95"] else ""
-        lines.append(
-            "  {name}: {before:.3f} before, {after:.3f} after, a change of {change:+.3f}".format(**row)
-            + interval
-        )
+        means = "{before:.3f} before, {after:.3f} after, a change of {change:+.3f}".format(**row)
+        lines.append(f"  {row['name']}: {means}{interval}")
     if encoder := job.arguments["options"].get("encoder"):
         lines.append(f"The reward's encoder is {encoder}.")
     return "\n".join(lines)

@@ -1,7 +1,7 @@
 """What a run keeps in storage: its checkpoints, and each image as the frozen vision tower saw it."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -11,10 +11,8 @@ from torch import Tensor
 
 from annotation.images import storage
 from captioning.core.archives import Damaged, read_archive, write_archive
+from captioning.core.captioner import Captioner
 from jobs.errors import UserError
-
-if TYPE_CHECKING:
-    from captioning.core.captioner import Captioner
 
 
 class Checkpoints:
@@ -47,8 +45,8 @@ class Checkpoints:
         return [f"{self._folder}/{name}" for name in sorted(names) if name[:9].isdigit()]
 
 
-def prompt_of(captioner: "Captioner", digest: str) -> Tensor:
-    """Every run with the same model and prompt shares these."""
+def prompt_of(captioner: Captioner, digest: str) -> Tensor:
+    """Embed an image's prompt, or read it from the cache that runs with the same model and prompt share."""
     path = f"tuning/prompts/{captioner.fingerprint}/{digest[:2]}/{digest}.safetensors"
     if default_storage.exists(path):
         with suppress(SafetensorError, FileNotFoundError), default_storage.open(path) as file:

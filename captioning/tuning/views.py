@@ -1,7 +1,7 @@
 """The Tuning page."""
 
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -13,16 +13,16 @@ from django.views.decorators.http import require_POST
 from analysis.drawing import svg_address
 from annotation.images.storage import signed_url
 from annotation.models import Image, Study
-from annotation.study.members import can_edit
 from annotation.views.researchers import own_study
 from captioning.tuning.charts import curves_chart
 from captioning.tuning.defaults import CAPTIONER, METHOD_NAMES
 from captioning.tuning.forms import TuningForm
 from captioning.tuning.runs import folder_of, resume, tuning_jobs
 from jobs.errors import UserError
-from jobs.models import Job, served_queues
+from jobs.models import Job
 from jobs.queueing import cancel
 from jobs.views import file_response
+from learning.views.context import job_context
 
 _LISTED = 30
 
@@ -31,38 +31,30 @@ _LISTED = 30
 def tuning_page(request: HttpRequest, slug: str) -> HttpResponse:
     study = own_study(request, slug, editing=request.method == "POST")
     form = TuningForm(study, request.POST or None)
-    if form.is_valid():
-        try:
-            form.queue(cast(User, request.user))
-            return redirect("tuning", slug)
-        except UserError as error:
-            form.add_error(None, str(error))
+    if form.submit(request):
+        return redirect("tuning", slug)
     jobs, asked = tuning_jobs(study), request.GET.get("run", "")
     job = get_object_or_404(jobs, pk=int(asked)) if asked.isdecimal() and len(asked) < 19 else jobs.first()
     # A resumed run is listed once, as its latest job.
     runs = {folder_of(each): each for each in reversed(jobs[:_LISTED])}
-    context = {
-        "study": study,
-        "form": form,
-        "captioner": CAPTIONER,
-        "runs": sorted(runs.values(), key=lambda each: -each.pk),
-        "can_edit": can_edit(request.user, study),
-    }
+    latest_first = sorted(runs.values(), key=lambda each: -each.pk)
+    context = job_context(request, study, job) | {"form": form, "captioner": CAPTIONER, "runs": latest_first}
     return render(request, "captioning/tuning.html", context | (_shown(study, job) if job else {}))
 
 
-def _shown(study: Study, job: Job) -> dict[str, Any]:
+def _shown(study: Study, job: Job) -> dict[str, object]:
     examples = job.result.get("examples", [])
     images = Image.objects.of(study).in_bulk([each["image"] for each in examples if each["image"]])
+    options = job.arguments["options"]
+    chart = job.result.get("checks") and svg_address(partial(curves_chart, job.result))
+    pictured = [
+        each | {"url": signed_url(images[each["image"]])} for each in examples if each["image"] in images
+    ]
     return {
-        "job": job,
-        "options": job.arguments["options"],
-        "method": METHOD_NAMES[job.arguments["options"]["method"]],
-        "served": job.queue in served_queues(),
-        "chart": job.result.get("checks") and svg_address(partial(curves_chart, job.result)),
-        "examples": [
-            each | {"url": signed_url(images[each["image"]])} for each in examples if each["image"] in images
-        ],
+        "options": options,
+        "method": METHOD_NAMES[options["method"]],
+        "chart": chart,
+        "examples": pictured,
     }
 
 

@@ -4,9 +4,8 @@ import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from django.conf import settings
 from PIL.Image import Image
 from torch import Tensor
 
@@ -14,14 +13,12 @@ from annotation.files.writing import Export
 from annotation.images.decoding import BadImage, decode
 from annotation.importing.sources import Source
 from captioning.core.archives import read_archive
+from captioning.core.captioner import Captioner
 from captioning.extra import require
 from captioning.tuning.defaults import CAPTIONER, PROMPT, TOKENS
 from captioning.tuning.loading import load_captioner
 from jobs.errors import UserError
-from learning.core.devices import pick_device
-
-if TYPE_CHECKING:
-    from captioning.core.captioner import Captioner
+from learning.tasks.device import configured_device
 
 #: What a study stores.
 _LONGEST_ID, _LONGEST_SYSTEM = 300, 200
@@ -30,23 +27,19 @@ _LONGEST_ID, _LONGEST_SYSTEM = 300, 200
 @dataclass(frozen=True)
 class System:
     name: str
-    captioner: "Captioner"
+    captioner: Captioner
     beams: int
 
 
 def open_system(
     *, model: str, adapter: Path | None, system: str, prompt: str, tokens: int | None, beams: int
 ) -> System:
-    """What is not given comes from the adapter, so that it is used as it was tuned."""
+    """Load a captioner. What is not given comes from the adapter, so that it is used as it was tuned."""
     about, weights = _read_adapter(adapter) if adapter else ({}, {})
-    try:
-        device = pick_device(settings.DEVICE)
-    except ValueError as error:
-        raise UserError(f"Check CAPTIONJURY_DEVICE: {error}") from None
     model = model or about.get("model", CAPTIONER)
-    captioner = load_captioner(
-        model, device, prompt or about.get("prompt", PROMPT), tokens or about.get("tokens", TOKENS)
-    )
+    prompt = prompt or about.get("prompt", PROMPT)
+    tokens = tokens or about.get("tokens", TOKENS)
+    captioner = load_captioner(model, configured_device(), prompt, tokens)
     name = Path(model).resolve().name
     if adapter:
         from captioning.core.adapters import Adapter  # peft is needed for nothing else here
@@ -75,7 +68,7 @@ def _read_adapter(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
 def caption_images(
     system: System, source: Source, names: list[str], progress: Callable[[float, str], None]
 ) -> tuple[Export, list[str]]:
-    """The items, and why any image has none."""
+    """Caption the images. Return the items, and why any image has none."""
     rows, problems, size = list[list[str]](), list[str](), system.captioner.at_once
     for at in range(0, len(names), size):
         progress(at / len(names), f"Captioning image {at + 1:,} of {len(names):,}")
@@ -101,8 +94,7 @@ def _readable(source: Source, names: list[str], problems: list[str]) -> Iterator
 
 
 def _item_id(system: str, image: str) -> str:
-    """It names the system, so that several systems' files go into one study."""
+    """Make an id that names the system, so that several systems' files go into one study."""
     whole = f"{system}:{image}"
-    return (
-        whole if len(whole) <= _LONGEST_ID else f"{system}:{hashlib.sha256(image.encode()).hexdigest()[:32]}"
-    )
+    hashed = f"{system}:{hashlib.sha256(image.encode()).hexdigest()[:32]}"
+    return whole if len(whole) <= _LONGEST_ID else hashed

@@ -54,11 +54,9 @@ def audit_curve(
 
 
 def _point(answers: int, values: np.ndarray, question: np.ndarray, floor: float) -> Point:
-    """Answers to one question stand or fall together, so the interval is over questions."""
-    mean, totals = (
-        float(values.mean()),
-        np.bincount(np.unique(question, return_inverse=True)[1], values - values.mean()),
-    )
+    """Average the values, with an interval over questions, since answers to one question are not independent."""
+    mean = float(values.mean())
+    totals = np.bincount(np.unique(question, return_inverse=True)[1], values - values.mean())
     if (count := len(totals)) < 2:
         return Point(answers, mean, None, None)
     error = np.sqrt((totals**2).sum() * count / (count - 1)) / len(values)

@@ -6,7 +6,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-RATING, CROSS_PAIR, SAME_IMAGE = range(3)
+from annotation.task_types import CrossPair, Rating, SameImage
+
+#: The tasks whose answers score an item. In arrays, a task is its place here. Any other task is left out.
+SCORED_TASKS = (Rating.name, CrossPair.name, SameImage.name)
+RATING, CROSS_PAIR, SAME_IMAGE = range(len(SCORED_TASKS))
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Questions:
 
     @classmethod
     def of(cls, rows: object) -> "Questions":
-        """From rows of (task, first, second)."""
+        """Read rows of (task, first, second)."""
         return cls(*np.array(rows, dtype=np.int64).reshape(-1, 3).T.copy())
 
     @classmethod
@@ -36,14 +40,14 @@ class Questions:
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in cls.__match_args__))
 
     def islands(self, count: int) -> np.ndarray:
-        """Each item's part of the comparison graph, or -1 if it was never asked. The scale joins all rated items."""
+        """Number each item's part of the comparison graph, or -1 if never asked. The scale joins all rated items."""
         ends = (self.first, np.where(self.second < 0, count, self.second))
         graph = sparse.coo_array((np.ones(len(self)), ends), shape=(count + 1, count + 1))
         part = connected_components(graph, directed=False)[1]
         return np.where(np.bincount(part)[part] > 1, part, -1)[:count]
 
     def keys(self) -> np.ndarray:
-        """One number a question, whichever of its items comes first."""
+        """Give each question one number, whichever of its items comes first."""
         return (np.maximum(self.first, self.second) << 31) + np.minimum(self.first, self.second) + 1
 
 
@@ -63,18 +67,15 @@ class Answers:
 
     @classmethod
     def of(cls, rows: object) -> "Answers":
-        """From rows of (task, first, second, value, annotator), with any numbers for annotators."""
+        """Read rows of (task, first, second, value, annotator), with any numbers for annotators."""
         table = np.array(rows, dtype=np.float64).reshape(-1, 5)
         return cls(Questions.of(table[:, :3]), table[:, 3], np.unique(table[:, 4], return_inverse=True)[1])
 
     @classmethod
     def join(cls, *parts: "Answers") -> "Answers":
-        values, annotators = zip(*((part.value, part.annotator) for part in parts), strict=True)
-        return cls(
-            Questions.join(*(part.questions for part in parts)),
-            np.concatenate(values),
-            np.concatenate(annotators),
-        )
+        values = np.concatenate([part.value for part in parts])
+        annotators = np.concatenate([part.annotator for part in parts])
+        return cls(Questions.join(*(part.questions for part in parts)), values, annotators)
 
     def per_item(self, count: int) -> np.ndarray:
         items = np.concatenate([self.questions.first, self.questions.second])

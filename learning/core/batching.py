@@ -21,7 +21,7 @@ def in_batches(
     size: int,
     shrunk: Callable[[int], None] | None,
 ) -> Iterator[tuple[list[Input], Output]]:
-    """Each batch with its result. `shrunk` hears of each smaller size; without it, the error is raised."""
+    """Yield each batch with its result. `shrunk` is told each smaller size; without it, the error is raised."""
     start = 0
     while batch := list(inputs[start : start + size]):
         try:

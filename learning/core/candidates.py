@@ -17,7 +17,7 @@ def candidates(
     size: int,
     rng: np.random.Generator,
 ) -> Questions:
-    """Up to `size` distinct questions, which favour the items with the most `priority`."""
+    """Draw up to `size` distinct questions, which favour the items with the most `priority`."""
     items, size = np.flatnonzero(images >= 0), min(size, MAX_CANDIDATES)
     if task == RATING:
         first = items[np.argsort(-priority[items] * rng.uniform(0.99, 1, len(items)))[:size]]

@@ -8,6 +8,7 @@ import numpy as np
 from learning.core.answers import Answers
 from learning.core.simulation import Design, Method, fit_in, spearman
 from learning.core.worlds import World
+from learning.results import Curve, SimulationResult
 
 
 def compare(
@@ -16,8 +17,8 @@ def compare(
     seeds: Sequence[int],
     target: float,
     progress: Callable[[float, str], None] = lambda *_: None,
-) -> dict[str, Any]:
-    """Every method meets the same world under one seed. A band runs from the lowest seed to the highest."""
+) -> SimulationResult:
+    """Run every method on one world for each seed. A band runs from the lowest seed to the highest."""
     runs: dict[str, list[np.ndarray]] = {name: [] for name in methods}
     alone = []
     for done, seed in enumerate(seeds):
@@ -45,15 +46,15 @@ def compare(
     }
 
 
-def _summary(runs: list[np.ndarray]) -> dict[str, list[float]]:
+def _summary(runs: list[np.ndarray]) -> Curve:
     answers = np.unique(np.concatenate([run[0] for run in runs]))
     values = np.array([np.interp(answers, *run) for run in runs])
-    rows = {"answers": answers, "mean": values.mean(0), "low": values.min(0), "high": values.max(0)}
-    return {name: row.round(1 if name == "answers" else 5).tolist() for name, row in rows.items()}
+    mean, low, high = np.round([values.mean(0), values.min(0), values.max(0)], 5).tolist()
+    return Curve(answers=answers.round(1).tolist(), mean=mean, low=low, high=high)
 
 
 def answers_to_target(answers: Any, values: Any, target: float) -> int | None:
-    """Where the curve first reaches the target, between its points. None if it never does."""
+    """Find where the curve first reaches the target, between its points. None if it never does."""
     if not (reached := np.flatnonzero(np.asarray(values) >= target)).size:
         return None
     span = slice(max(reached[0] - 1, 0), reached[0] + 1)

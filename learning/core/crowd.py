@@ -37,7 +37,7 @@ class Crowd:
         return len(self.shared) - WIDTHS + 2
 
     def habits(self, task: int, shared: Tensor | None = None, personal: Tensor | None = None) -> Habits:
-        """A typical annotator's; or, given a column of values for each answer, each answer's."""
+        """Return a typical annotator's habits; or, given a column of values for each answer, each answer's."""
         shared = self.shared[:, None] if shared is None else shared
         personal = shared.new_zeros(2, 1) if personal is None else personal
         offsets = torch.cat([torch.zeros_like(shared[:1]), shared[WIDTHS:].exp().cumsum(0)])
@@ -60,7 +60,7 @@ class Crowd:
         return 1 - (self.shared[LAPSE] + self.personal[CARELESSNESS]).sigmoid()
 
     def improve(self, slopes: "Slopes", rate: float, *, settled: bool) -> None:
-        """One Newton step on the posterior, with the slopes' outer products standing in for its curvature.
+        """Take one Newton step on the posterior, with the slopes' outer products standing in for its curvature.
 
         Lapses and the variance of biases are learned only once the scores have `settled`.
         """

@@ -4,7 +4,7 @@ import os
 
 
 def split_pair(name: str) -> tuple[str, str] | None:
-    """The image model and the text model, or None if `name` is not a pair."""
+    """Return the image model and the text model, or None if `name` is not a pair."""
     if _is_one_model(name):
         return None
     splits = ((name[:at], name[at + 1 :]) for at, sign in enumerate(name) if sign == "+")

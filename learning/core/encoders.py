@@ -30,7 +30,7 @@ class Encoder:
         return self._encode("caption", captions)
 
     def too_long(self, captions: Sequence[str]) -> list[bool]:
-        """Which captions the model reads only the start of."""
+        """Say which captions the model reads only the start of."""
         return self._text.too_long(captions) if len(captions) else []
 
     def _encode(self, part: str, inputs: Sequence[Any]) -> np.ndarray:
@@ -62,7 +62,7 @@ class Encoder:
 
 
 def open_encoder(name: str, device: torch.device, *, shrink: bool = True) -> Encoder:
-    """`name` is a hub name, a folder, or two of them as IMAGE+TEXT.
+    """Load an encoder by a hub name, a folder, or two of them as IMAGE+TEXT.
 
     Unless `shrink` is false, running out of memory makes the batch smaller and is no error.
     """

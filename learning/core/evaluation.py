@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from learning.core.answers import RATING, Answers
+from learning.results import StoredAccuracy
 
 
 @dataclass(frozen=True)
@@ -15,16 +16,18 @@ class Accuracy:
     preferences: int
     questions: int
 
+    def stored(self) -> StoredAccuracy:
+        return StoredAccuracy(value=self.value, preferences=self.preferences, questions=self.questions)
+
 
 def held_out_accuracy(scores: np.ndarray, answers: Answers) -> Accuracy:
     credit, _ = credits(scores, answers)
-    return Accuracy(
-        float(credit.mean()) if len(credit) else None, len(credit), len(np.unique(answers.questions.keys()))
-    )
+    value = float(credit.mean()) if len(credit) else None
+    return Accuracy(value, len(credit), len(np.unique(answers.questions.keys())))
 
 
 def credits(scores: np.ndarray, answers: Answers) -> tuple[np.ndarray, np.ndarray]:
-    """What the scores earn on each preference, and the key of its question.
+    """Return what the scores earn on each preference, and the key of its question.
 
     A tie states no preference. Each rating is set against the same annotator's previous one.
     """
@@ -37,9 +40,8 @@ def credits(scores: np.ndarray, answers: Answers) -> tuple[np.ndarray, np.ndarra
 
     first = np.concatenate([questions.first[compared], questions.first[later]])
     second = np.concatenate([questions.second[compared], questions.first[earlier]])
-    preferred = np.sign(
-        np.concatenate([answers.value[compared], answers.value[later] - answers.value[earlier]])
-    )
+    rises = answers.value[later] - answers.value[earlier]
+    preferred = np.sign(np.concatenate([answers.value[compared], rises]))
     credit = (1 + preferred * np.sign(scores[first] - scores[second])) / 2
     keys = np.concatenate([questions.keys()[compared], questions.keys()[later]])
     return credit[preferred != 0], keys[preferred != 0]

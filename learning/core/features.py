@@ -41,7 +41,7 @@ class Features:
 def make_features(
     vectors: ItemVectors, device: torch.device | str = "cpu", recipe: dict[str, np.ndarray] | None = None
 ) -> Features:
-    """An item that lacks a vector gets zeros, which the ranker reads as an average item."""
+    """Build the columns. An item that lacks a vector gets zeros, which the ranker reads as an average item."""
     if not vectors.parts or any(len(part.vectors) < (1 if recipe else 2) for part in vectors.parts.values()):
         return Features.none(vectors.count, device)
     builder = _Builder(vectors, torch.device(device), dict(recipe or {}))
@@ -71,11 +71,7 @@ class _Builder:
         self._add(Group("match", 1, spread=1.0, mean=1.5), match)
         bends = torch.cat([plain - match, *[(match - knot).relu() for knot in KNOTS]], 1)
         self._add(Group("bends", bends.shape[1], spread=0.5), self._standard("bends", bends))
-
-        self._add(
-            Group("likeness", 1, spread=0.7),
-            self._standard("likeness", self._likeness()[:, None]),
-        )
+        self._add(Group("likeness", 1, spread=0.7), self._standard("likeness", self._likeness()[:, None]))
 
         basis = self._basis("product", *self.centred.values())
         image, caption = ((self.centred[name] @ basis)[self.rows[name]] for name in ("image", "caption"))
@@ -86,7 +82,7 @@ class _Builder:
         self._add_block(name, components[self.rows[name]], spread=1.0 if name == "item" else 0.2)
 
     def _likeness(self) -> Tensor:
-        """How like the item's image are the images that its caption fits best.
+        """Measure how like the item's image are the images that its caption fits best.
 
         Images are compared with images here, which an encoder does more finely than it compares them with text.
         """
@@ -115,13 +111,12 @@ class _Builder:
         self.columns.append(block * self.known[:, None])
 
     def _standard(self, name: str, block: Tensor, *, together: bool = False) -> Tensor:
-        """Mean 0 and variance 1: in each column, or on average so that large components stay large."""
+        """Scale to mean 0 and variance 1: in each column, or on average so that large components stay large."""
         known = block[self.known] if self.known.any() else block
         variance = known.var(0, correction=0)
         scale = (variance.mean() if together else variance).sqrt().clamp(min=1e-4)
-        return (block - self._remember(f"{name}_centre", known.mean(0))) / self._remember(
-            f"{name}_scale", scale
-        )
+        centre = self._remember(f"{name}_centre", known.mean(0))
+        return (block - centre) / self._remember(f"{name}_scale", scale)
 
     def _remember(self, name: str, value: Tensor) -> Tensor:
         return self._tensor(self.recipe.setdefault(name, value.cpu().numpy()))
@@ -131,5 +126,5 @@ class _Builder:
 
 
 def _unit(vectors: Tensor) -> Tensor:
-    """In place."""
+    """Scale each row to length 1, in place."""
     return vectors.div_(vectors.norm(dim=1, keepdim=True).clamp(min=1e-4))

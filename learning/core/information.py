@@ -25,7 +25,7 @@ class Aim:
 
 
 def importance(fit: Fit, aim: Aim) -> Tensor:
-    """How much an error in each item's score costs. The mean is 1."""
+    """Weigh how much an error in each item's score costs. The mean is 1."""
     scores = fit.posterior.scores
     if aim.kind == "best" and aim.best < len(scores.mean):
         # An error matters as far as it could carry the item across the line between the best and the rest.
@@ -38,11 +38,10 @@ def importance(fit: Fit, aim: Aim) -> Tensor:
 
 
 def _crowding(scores: Belief) -> Tensor:
-    """How thickly the other items lie around each, and so how many places an error would move it."""
+    """Measure how thickly the other items lie around each, and so how many places an error would move it."""
     reach = 2 * float(scores.variance.max()) ** 0.5
-    grid = torch.linspace(
-        float(scores.mean.min()) - reach, float(scores.mean.max()) + reach, _GRID, device=scores.mean.device
-    )
+    low, high = float(scores.mean.min()) - reach, float(scores.mean.max()) + reach
+    grid = torch.linspace(low, high, _GRID, device=scores.mean.device)
     nearness = (-0.5 * (grid - scores.mean[:, None]) ** 2 / scores.variance[:, None]).softmax(1)
     return nearness @ nearness.mean(0)
 
@@ -69,7 +68,7 @@ class GainEstimator:
 
     @classmethod
     def of(cls, fit: Fit, aim: Aim, pending: Questions) -> "GainEstimator":
-        """`pending` questions have been dealt, so what they will teach is counted as known."""
+        """Prepare to value questions. `pending` ones have been dealt, so what they will teach is counted as known."""
         posterior = fit.posterior
         through_weights = fit.features.matrix @ posterior.weight_root
         reach = through_weights * posterior.leaning[:, None]
@@ -91,7 +90,7 @@ class GainEstimator:
         return replace(estimator, scores=scores, spill=estimator.spill * still_open[:, None])
 
     def gains(self, questions: Questions) -> np.ndarray:
-        """`questions` are all of one task."""
+        """Estimate what each question would teach. They must all be of one task."""
         items, chance, slope = self._outcomes(questions)
         reach = self.own * self.scores.variance**2 + self.spill.square().sum(1)
         gain = ((chance * slope**2).sum(1) * reach[items]).sum(0)
@@ -101,16 +100,16 @@ class GainEstimator:
         return gain.cpu().numpy()
 
     def _outcomes(self, questions: Questions) -> tuple[Tensor, Tensor, Tensor]:
-        """Items by side; each outcome's chance; and its log's slope in each side's score."""
+        """Return items by side; each outcome's chance; and its log's slope in each side's score."""
         task, crowd, device = int(questions.task[0]), self.fit.crowd, self.own.device
         sides = [questions.first] if task == RATING else [questions.first, questions.second]
-        outcomes = range(crowd.steps) if task == RATING else (1, 0, -1) if self.fit.ties else (1, -1)
+        choices = (1, 0, -1) if self.fit.ties else (1, -1)
+        outcomes = range(crowd.steps) if task == RATING else choices
         items = torch.as_tensor(np.stack(sides), device=device)
         outcome = torch.tensor(outcomes, device=device).repeat_interleave(len(questions))
         known = self.scores[items.repeat(1, len(outcomes))]
         mean = known.mean.requires_grad_()
-        chance = answer_probability(
-            task, outcome, Belief(mean, known.variance), crowd.habits(task), self.fit.ties
-        )
+        belief = Belief(mean, known.variance)
+        chance = answer_probability(task, outcome, belief, crowd.habits(task), self.fit.ties)
         (slope,) = torch.autograd.grad(chance.log().sum(), mean)
         return items, chance.detach().view(len(outcomes), -1), slope.view(len(items), len(outcomes), -1)

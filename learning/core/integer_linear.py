@@ -15,7 +15,7 @@ _ROTATION = torch.tensor(hadamard(BLOCK), dtype=torch.float32) / BLOCK**0.5
 
 
 def common_patterns(x: torch.Tensor, rank: int) -> torch.Tensor:
-    """An orthonormal basis over positions that holds much of `x`, for each of its inputs: a cheap sketch of an SVD."""
+    """Sketch an SVD: find an orthonormal basis over positions that holds much of `x`, for each of its inputs."""
     # A vision transformer has a few huge positions. Left out of the sketch, they would leak into all the others.
     by_size = torch.linalg.vector_norm(x, dim=2).argsort(1, descending=True)
     spread = torch.linspace(0, 1, rank - 1).square() * (x.shape[1] - rank) + torch.arange(rank - 1)
@@ -33,7 +33,7 @@ class Rounded(NamedTuple):
 
     @classmethod
     def of(cls, x: torch.Tensor, patterns: torch.Tensor) -> Self:
-        """Any `patterns` will do; good ones leave less to round. Each position has its own step, not its batch's."""
+        """Round what `patterns` leave of `x`; any will do. Each position has its own step, not its batch's."""
         common = patterns.mT @ x
         rest = _rotate(torch.baddbmm(x, patterns, common, alpha=-1))
         step = _largest(rest) / 127
@@ -43,7 +43,8 @@ class Rounded(NamedTuple):
 
 
 class IntegerLinear:
-    def __init__(self, weight: torch.Tensor, bias: torch.Tensor) -> None:
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        weight, bias = layer.weight.detach(), layer.bias.detach()
         self.exact, self.bias = torch.ops.mkldnn._reorder_linear_weight(weight, 32), bias
         rotated = _rotate(weight)
         largest = _largest(rotated)
@@ -56,27 +57,16 @@ class IntegerLinear:
         self.packed = torch.ops.onednn.qlinear_prepack(whole, None)
 
     def __call__(self, x: Rounded) -> torch.Tensor:
-        product = torch.ops.onednn.qlinear_pointwise(
-            x.whole,
-            1.0,
-            128,
-            self.packed,
-            self.scales,
-            self.zeros,
-            None,
-            1.0,
-            0,
-            torch.float32,
-            "none",
-            [],
-            "",
-        )
+        # Each side is its values, its scale and its zero point.
+        inputs, weights = (x.whole, 1.0, 128), (self.packed, self.scales, self.zeros)
+        bias, output, activation = None, (1.0, 0, torch.float32), ("none", list[float](), "")
+        product = torch.ops.onednn.qlinear_pointwise(*inputs, *weights, bias, *output, *activation)
         exact = _times(x.common, self.exact)
         return torch.addcmul(self.bias, product, x.step, out=product).baddbmm_(x.patterns, exact)
 
 
 def _times(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
-    """`x @ weight.T`. On shapes as thin as these, oneDNN is quicker than MKL."""
+    """Compute `x @ weight.T`. On shapes as thin as these, oneDNN is quicker than MKL."""
     return torch.ops.mkldnn._linear_pointwise(x, weight, None, "none", [], "")
 
 

@@ -28,10 +28,8 @@ class IntegerLayers(torch.nn.Module):
         self.original = original
         self.exact = EXACT_CAPTION_LAYERS if captions else EXACT_IMAGE_LAYERS
         layers = list(original.layers)
-        self.steps = [
-            _Layer(layer, CAPTION_RANK if captions else IMAGE_RANK, captions and layer is layers[-1])
-            for layer in layers[self.exact :]
-        ]
+        rank = CAPTION_RANK if captions else IMAGE_RANK
+        self.steps = [_Layer(layer, rank, captions and layer is layers[-1]) for layer in layers[self.exact :]]
 
     def forward(self, inputs_embeds: torch.Tensor, attention_mask: Any = None, **options: Any) -> Any:
         if attention_mask is not None:
@@ -53,17 +51,9 @@ class _Layer:
     def __init__(self, layer: Any, rank: int, last_position_only: bool) -> None:
         self.layer, self.rank, self.last_position_only = layer, rank, last_position_only
         attention = layer.self_attn
-        self.query, self.key, self.value, self.out, self.up, self.down = (
-            IntegerLinear(each.weight.detach(), each.bias.detach())
-            for each in (
-                attention.q_proj,
-                attention.k_proj,
-                attention.v_proj,
-                attention.out_proj,
-                layer.mlp.fc1,
-                layer.mlp.fc2,
-            )
-        )
+        self.query, self.key = IntegerLinear(attention.q_proj), IntegerLinear(attention.k_proj)
+        self.value, self.out = IntegerLinear(attention.v_proj), IntegerLinear(attention.out_proj)
+        self.up, self.down = IntegerLinear(layer.mlp.fc1), IntegerLinear(layer.mlp.fc2)
 
     def __call__(self, hidden: torch.Tensor) -> torch.Tensor:
         layer = self.layer

@@ -32,7 +32,7 @@ class Labelled:
         return np.arange(len(self.images)) if self.by_row else np.unique(self.images, return_inverse=True)[1]
 
     def take(self, items: np.ndarray) -> "Labelled":
-        """Nothing of any other item is left: no vector, and no comparison with it."""
+        """Keep only these items. Nothing of any other is left: no vector, and no comparison with it."""
         answers = renumbered(self.answers, items, len(self.images))
         return replace(self, vectors=self.vectors.take(items), images=self.images[items], answers=answers)
 
@@ -41,19 +41,16 @@ class Labelled:
 
 
 def renumbered(answers: Answers, items: np.ndarray, count: int) -> Answers:
-    """The answers that concern only `items`, with each item numbered by its place among them."""
+    """Keep the answers that concern only `items`, with each item numbered by its place among them."""
     place = np.full(count + 1, -2)
     place[items], place[-1] = np.arange(len(items)), -1
-    task, first, second = (
-        answers.questions.task,
-        place[answers.questions.first],
-        place[answers.questions.second],
-    )
-    return replace(answers, questions=Questions(task, first, second))[(first > -2) & (second > -2)]
+    first, second = place[answers.questions.first], place[answers.questions.second]
+    questions = Questions(answers.questions.task, first, second)
+    return replace(answers, questions=questions)[(first > -2) & (second > -2)]
 
 
 def mean_ratings(answers: Answers) -> Answers:
-    """One rating for each rated item."""
+    """Average the ratings of each rated item."""
     rated = answers[answers.questions.task == RATING]
     items, which = np.unique(rated.questions.first, return_inverse=True)
     # Rounded, so that equal means are equal whatever the order of adding.
@@ -66,7 +63,7 @@ def preferences(answers: Answers) -> Answers:
 
 
 def random_comparisons(means: Answers, images: np.ndarray, count: int, rng: np.random.Generator) -> Answers:
-    """`count` distinct pairs whose mean ratings differ, or all there are."""
+    """Draw `count` distinct pairs whose mean ratings differ, or all there are."""
     order = np.argsort(means.value, kind="stable")
     below = np.searchsorted(means.value[order], means.value[order])
     # Number the pairs without listing them: each item is paired with all those rated below it.
@@ -77,7 +74,7 @@ def random_comparisons(means: Answers, images: np.ndarray, count: int, rng: np.r
 
 
 def same_image_comparisons(means: Answers, images: np.ndarray) -> Answers:
-    """Every pair of one image's captions whose mean ratings differ."""
+    """List every pair of one image's captions whose mean ratings differ."""
     rated = pd.DataFrame({"image": images[means.questions.first], "at": np.arange(len(means))})
     rated = rated.groupby("image").head(_MOST_CAPTIONS_PAIRED)
     first, second = rated.merge(rated, on="image")[["at_x", "at_y"]].to_numpy().T
@@ -96,10 +93,9 @@ def sample(answers: Answers, count: int, rng: np.random.Generator) -> Answers:
 
 
 def hold_back(data: Labelled, share: float, rng: np.random.Generator) -> tuple[Answers, Answers]:
-    """Answers to train on, and about `share` of them to validate on: all that touch some random groups."""
+    """Split off about `share` of the answers to validate on: all that touch some random groups."""
     turn, questions = rng.permutation(len(data.images))[data.groups], data.answers.questions
-    reached = np.minimum(
-        turn[questions.first], turn[np.where(questions.second < 0, questions.first, questions.second)]
-    )
+    other = np.where(questions.second < 0, questions.first, questions.second)
+    reached = np.minimum(turn[questions.first], turn[other])
     held = reached <= np.quantile(reached, share, method="lower") if len(reached) else reached > 0
     return data.answers[~held], data.answers[held]

@@ -14,18 +14,13 @@ from learning.core.answers import CROSS_PAIR, SAME_IMAGE, Questions
 
 class Levels:
     def __init__(self, questions: Questions, count: int, device: torch.device) -> None:
-        self.groupings = [
-            (
-                tasks,
-                torch.as_tensor(
-                    questions[np.isin(questions.task, tasks)].islands(count) + 1, device=device
-                ).long(),
-            )
-            for tasks in ([SAME_IMAGE], [SAME_IMAGE, CROSS_PAIR])
-        ]
+        self.groupings = []
+        for tasks in ([SAME_IMAGE], [SAME_IMAGE, CROSS_PAIR]):
+            group = questions[np.isin(questions.task, tasks)].islands(count) + 1
+            self.groupings.append((tasks, torch.as_tensor(group, device=device).long()))
 
     def variance(self, precision: Tensor, offset_variance: Tensor) -> Tensor:
-        """`precision` is that of each item's messages, by task."""
+        """Estimate each score's variance from its groups' levels. `precision` is that of its messages, by task."""
         total = precision.sum(0) + 1 / offset_variance
         unseen = torch.zeros_like(total)
         for tasks, group in self.groupings:

@@ -44,13 +44,12 @@ class Habits:
 
 
 def rating_probability(step: Tensor, item: Belief, habits: Habits) -> Tensor:
-    """`step` may be fractional: the cuts round it are then interpolated."""
+    """Compute the chance of a rating. `step` may be fractional: the cuts round it are then interpolated."""
     cuts, last = habits.cuts.expand(-1, len(step)), len(habits.cuts)
     places = torch.stack([step - habits.point / 2, step + habits.point / 2]) - 0.5
     before = places.floor().clamp(0, max(last - 2, 0)).long()
-    edges = torch.lerp(
-        cuts.gather(0, before), cuts.gather(0, (before + 1).clamp(max=last - 1)), places - before
-    )
+    after = (before + 1).clamp(max=last - 1)
+    edges = torch.lerp(cuts.gather(0, before), cuts.gather(0, after), places - before)
     edges = torch.where(places < -0.5, -_FAR, torch.where(places > last - 0.5, _FAR, edges))
     below = ndtr((edges - item.mean - habits.bias) * (item.variance + habits.noise**2).rsqrt())
     return _with_lapses(below[1] - below[0], habits.lapse, outcomes=round(last / habits.point) + 1)
@@ -59,7 +58,7 @@ def rating_probability(step: Tensor, item: Belief, habits: Habits) -> Tensor:
 def comparison_probability(
     outcome: Tensor, first: Belief, second: Belief, habits: Habits, ties: bool
 ) -> Tensor:
-    """`outcome` is 1 if the first item wins, -1 if the second does, and 0 for a tie."""
+    """Compute the chance of an `outcome`: 1 if the first item wins, -1 if the second does, and 0 for a tie."""
     noise = habits.noise**2
     gap, sharpness = first.mean - second.mean, (first.variance + second.variance + 2 * noise).rsqrt()
     if not ties:
@@ -76,7 +75,7 @@ def comparison_probability(
 
 
 def _higher_step(upper: Tensor, lower: Tensor) -> Tensor:
-    """The chance that one item lands on a higher step than another, from their chances below each cut."""
+    """Compute the chance that one item lands on a higher step than another, from their chances below each cut."""
     on_next_step = torch.diff(upper, dim=0, append=torch.ones_like(upper[:1]))
     return (on_next_step * lower).sum(0)
 

@@ -43,9 +43,8 @@ class SentenceModel:
     def too_long(self, captions: Sequence[str]) -> list[bool]:
         if self.network is None:
             return [False] * len(captions)
-        tokens = self.model.tokenizer(
-            self._prepared(captions), truncation=False, padding=False, verbose=False
-        )
+        texts = self._prepared(captions)
+        tokens = self.model.tokenizer(texts, truncation=False, padding=False, verbose=False)
         return [len(ids) > self.max_tokens for ids in tokens["input_ids"]]
 
     def _prepared(self, captions: Sequence[str]) -> list[str]:

@@ -41,7 +41,7 @@ class Prior:
         self.offset_variance = matrix.new_tensor(self.first_offset_variance)
 
     def combine(self, precision: Tensor, pull: Tensor) -> Posterior:
-        """The exact posterior, given each item's message as a precision and a precision × mean."""
+        """Compute the exact posterior, given each item's message as a precision and a precision × mean."""
         leaning = 1 / (1 + precision * self.offset_variance)
         prior_precision = 1 / self.group_variances[self.group_of]
         answered = precision > 0
@@ -62,15 +62,12 @@ class Prior:
         """
         offsets = posterior.scores.mean - self.matrix @ posterior.weights
         free = 1 - posterior.leaning
-        settled = (
-            free - (free**2 * posterior.shared_variance + unseen_variance) / self.offset_variance
-        ).clamp(min=0)
-        self.offset_variance = (offsets.square().sum() + OFFSET_PRIOR_COUNT * self.first_offset_variance) / (
-            settled.sum() + OFFSET_PRIOR_COUNT
-        )
+        doubt = free**2 * posterior.shared_variance + unseen_variance
+        settled = (free - doubt / self.offset_variance).clamp(min=0)
+        squares = offsets.square().sum() + OFFSET_PRIOR_COUNT * self.first_offset_variance
+        self.offset_variance = squares / (settled.sum() + OFFSET_PRIOR_COUNT)
         settled = 1 - posterior.weight_root.square().sum(1) / self.group_variances[self.group_of]
         spread = (posterior.weights - self.weight_mean) ** 2
         prior_count = torch.full_like(self.first_variances, GROUP_PRIOR_COUNT)
-        self.group_variances = (prior_count * self.first_variances).index_add(
-            0, self.group_of, spread
-        ) / prior_count.index_add(0, self.group_of, settled)
+        squares = (prior_count * self.first_variances).index_add(0, self.group_of, spread)
+        self.group_variances = squares / prior_count.index_add(0, self.group_of, settled)

@@ -48,7 +48,7 @@ class Fit:
 
 
 def answer_probability(task: int, outcome: Tensor, items: Belief, habits: Habits, ties: bool) -> Tensor:
-    """`items` has a row for each side of the question."""
+    """Compute the chance of each outcome. `items` has a row for each side of the question."""
     sides = [Belief(mean, variance) for mean, variance in zip(items.mean, items.variance, strict=True)]
     if task == RATING:
         return rating_probability(outcome, sides[0], habits)
@@ -58,7 +58,7 @@ def answer_probability(task: int, outcome: Tensor, items: Belief, habits: Habits
 def fit_ranker(
     features: Features, answers: Answers, *, scale: tuple[int, int] = (1, 5), ties: bool = True
 ) -> Fit:
-    """The same input gives the same fit. It runs on the device that `features` is on."""
+    """Fit the scores, on the device that `features` is on. The same input gives the same fit."""
     matrix, task = features.matrix, answers.questions.task
     steps = min(scale[1] - scale[0] + 1, MAX_STEPS)
     rated = task == RATING
@@ -81,7 +81,8 @@ def fit_ranker(
     messages = matrix.new_zeros(3, 2, len(matrix))
     for sweep in range(sweeps if blocks else 0):
         # Shorter steps at the end settle whatever is swinging.
-        slopes, rate = Slopes(crowd), DAMPING if sweep < sweeps - 3 else DAMPING / 2
+        rate = DAMPING if sweep < sweeps - 3 else DAMPING / 2
+        slopes = Slopes(crowd)
         messages.zero_()
         for block in blocks:
             block.update(posterior.scores, crowd, ties, slopes, rate)
@@ -115,10 +116,8 @@ class _Block:
         mean = variance * (known.mean / known.variance - self.messages[1])
         # A copy of the crowd's values for each answer makes one backward pass give every answer's slopes.
         shared = crowd.shared[:, None].expand(-1, len(self.outcome))
-        inputs = [
-            each.detach().requires_grad_()
-            for each in (mean, variance, shared, crowd.personal[:, self.annotator])
-        ]
+        personal = crowd.personal[:, self.annotator]
+        inputs = [each.detach().requires_grad_() for each in (mean, variance, shared, personal)]
         habits = replace(crowd.habits(self.task, *inputs[2:]), point=self.point)
         chance = answer_probability(self.task, self.outcome, Belief(*inputs[:2]), habits, ties)
         by_mean, by_variance, *by_crowd = torch.autograd.grad(chance.log().sum(), inputs)

@@ -40,7 +40,7 @@ class Pool:
 def select_questions(
     fit: Fit, pool: Pool, count: int, rng: np.random.Generator, *, spare: int = 0
 ) -> Questions:
-    """Up to `count` questions, with the most information a second first. No item recurs while others are left.
+    """Choose up to `count` questions, most information a second first. No item recurs while others are left.
 
     After them come enough others for every task to have `spare`, for annotators who must meet that task.
     """

@@ -68,13 +68,12 @@ def active(world: World, design: Design, rng: np.random.Generator) -> Steps:
 
 def random(world: World, design: Design, rng: np.random.Generator) -> Steps:
     answers = world.answer(random_questions([*design.seconds], world.images, design.trained_on, rng), rng)
-    return (
-        (design.paid_for(count), fit_in(world, answers[:count]).scores) for count in _checkpoints(answers)
-    )
+    for count in _checkpoints(answers):
+        yield design.paid_for(count), fit_in(world, answers[:count]).scores
 
 
 def random_bradley_terry(world: World, design: Design, rng: np.random.Generator) -> Steps:
-    """Random pairs, a tie as half a win each, no encoder and no audit."""
+    """Fit Bradley–Terry to random pairs, a tie as half a win each, with no encoder and no audit."""
     task = SAME_IMAGE if set(design.seconds) - {RATING} == {SAME_IMAGE} else CROSS_PAIR
     answers = world.answer(random_questions([task], world.images, design.budget, rng), rng)
     items = sparse.eye_array(len(world.images), format="csr")
@@ -87,7 +86,7 @@ def random_bradley_terry(world: World, design: Design, rng: np.random.Generator)
 
 
 def ratings(world: World, design: Design, rng: np.random.Generator) -> Steps:
-    """Every item rated in turn and scored by its mean, with no encoder and no audit. Ties are broken at random."""
+    """Rate every item in turn and score it by its mean, with no encoder and no audit. Ties are broken at random."""
     count, answers = len(world.images), _ratings_in_turn(world, design.budget, rng)
     order = answers.questions.first
     yield 0, np.zeros(count)
@@ -98,7 +97,7 @@ def ratings(world: World, design: Design, rng: np.random.Generator) -> Steps:
 
 
 def ratings_with_encoder(world: World, design: Design, rng: np.random.Generator) -> Steps:
-    """Every item rated in turn and scored by the ranker with the encoder, with no audit."""
+    """Rate every item in turn and score it by the ranker with the encoder, with no audit."""
     answers = _ratings_in_turn(world, design.budget, rng)
     return ((count, fit_in(world, answers[:count]).scores) for count in _checkpoints(answers))
 
@@ -118,7 +117,7 @@ def _checkpoints(answers: Answers) -> list[int]:
 
 
 def random_questions(tasks: list[int], images: np.ndarray, count: int, rng: np.random.Generator) -> Questions:
-    """Equally many of each task that these items allow, shuffled."""
+    """Draw equally many of each task that these items allow, shuffled."""
     order = np.argsort(images)
     start, end = np.searchsorted(images[order], images), np.searchsorted(images[order], images, "right")
     size, place, parts = end - start, np.argsort(order), [Questions.of([])]
@@ -129,14 +128,13 @@ def random_questions(tasks: list[int], images: np.ndarray, count: int, rng: np.r
         if task == CROSS_PAIR:
             second = order[(end[first] + rng.integers(len(images) - size[first])) % len(images)]
         elif task == SAME_IMAGE:
-            second = order[
-                start[first] + (place[first] - start[first] + rng.integers(1, size[first])) % size[first]
-            ]
+            within_image = place[first] - start[first] + rng.integers(1, size[first])
+            second = order[start[first] + within_image % size[first]]
         parts.append(Questions(np.full(len(first), task), first, second))
     questions = Questions.join(*parts)
     return questions[rng.permutation(len(questions))[:count]]
 
 
 def spearman(scores: np.ndarray, truth: np.ndarray) -> float:
-    """0 for scores that are all level."""
+    """Compute Spearman's correlation, or 0 for scores that are all level."""
     return float(stats.spearmanr(scores, truth)[0]) if np.ptp(scores) > 0 and np.ptp(truth) > 0 else 0.0

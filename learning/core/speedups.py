@@ -12,6 +12,8 @@ import numpy as np
 import torch
 from PIL import Image
 
+from learning.core.devices import has_bfloat16
+
 logger = logging.getLogger(__name__)
 
 # Every vector should stay within 0.001 of float32's, and the worst of many is further off than the worst sample.
@@ -30,7 +32,7 @@ BFLOAT16 = Arithmetic("bfloat16", partial(torch.autocast, "cpu", dtype=torch.bfl
 
 
 def choose_arithmetic(model: Any, part: str, encode: Callable[[list[Any]], np.ndarray]) -> Arithmetic:
-    """The first of int8, bfloat16 and float32 that suits the model and the processor. `encode` gives unit vectors."""
+    """Choose the first of int8, bfloat16 and float32 that suits model and processor. `encode` gives unit vectors."""
     exact = None
     for candidate in (_integers, _bfloat16):
         try:
@@ -40,28 +42,19 @@ def choose_arithmetic(model: Any, part: str, encode: Callable[[list[Any]], np.nd
             exact = encode(samples) if exact is None else exact
             with arithmetic.active():
                 least = (encode(samples) * exact).sum(1).min()
-            if least >= LEAST_COSINE and (
-                arithmetic is not BFLOAT16 or _is_quicker(arithmetic, partial(encode, samples))
-            ):
+            is_close, is_always_quicker = least >= LEAST_COSINE, arithmetic is not BFLOAT16
+            if is_close and (is_always_quicker or _is_quicker(arithmetic, partial(encode, samples))):
                 return arithmetic
-            logger.info(
-                "Not encoding %ss in %s: too slow, or too coarse (cosine %.5f)", part, arithmetic.name, least
-            )
+            message = "Not encoding %ss in %s: too slow, or too coarse (cosine %.5f)"
+            logger.info(message, part, arithmetic.name, least)
         except Exception as error:  # these lean on the insides of torch and transformers; float32 does not
             logger.warning("A quicker way to encode %ss failed, so it is not used: %r", part, error)
     return PLAIN
 
 
-def has_bfloat16() -> bool:
-    """Whether the processor multiplies bfloat16 itself. Emulated, it is several times slower than float32."""
-    return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-
-
 def has_integers() -> bool:
-    return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in (
-        "AVX2",
-        "AVX512",
-    )
+    is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    return is_x86 and torch.backends.mkldnn.is_available()
 
 
 def _bfloat16(model: Any, part: str) -> Arithmetic | None:
@@ -100,10 +93,7 @@ def _is_quicker(arithmetic: Arithmetic, work: Callable[[], object]) -> bool:
 
 def _samples(part: str) -> list[Any]:
     if part == "caption":
-        return [
-            "A cat.",
-            "Two children in red coats chase a dog along a wet beach.",
-            "a cup of coffee, " * 12,
-        ]
+        usual = "Two children in red coats chase a dog along a wet beach."
+        return ["A cat.", usual, "a cup of coffee, " * 12]
     folder = files("skimage") / "data"
     return [Image.open(str(folder / name)).convert("RGB") for name in ("astronaut.png", "chelsea.png")]

@@ -13,7 +13,7 @@ class Lookup:
     rows: np.ndarray
 
     def take(self, items: np.ndarray) -> "Lookup":
-        """Just these items, and just the vectors that they use."""
+        """Keep just these items, and just the vectors that they use."""
         rows = self.rows[items]
         used = np.unique(rows[rows >= 0])
         return Lookup(self.vectors[used], np.where(rows >= 0, np.searchsorted(used, rows), -1))

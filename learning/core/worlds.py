@@ -33,9 +33,8 @@ class World(ABC):
         rated = questions.task == RATING
         value = np.where(rated, self._rate(questions.first, who, rng), outcome)
         choices = [-1, 0, 1] if self.ties else [-1, 1]
-        guess = np.where(
-            rated, rng.integers(self.scale[0], self.scale[1] + 1, len(who)), rng.choice(choices, len(who))
-        )
+        any_rating = rng.integers(self.scale[0], self.scale[1] + 1, len(who))
+        guess = np.where(rated, any_rating, rng.choice(choices, len(who)))
         return Answers(questions, np.where(who < self.careless, guess, value).astype(float), who)
 
     @abstractmethod
@@ -79,9 +78,8 @@ class NoisyWorld(World):
             match = features.matrix[:, 0].cpu().numpy()
             truth = ENCODER_CORRELATION * match + np.sqrt(1 - ENCODER_CORRELATION**2) * truth
         bias = rng.normal(0, BIAS_SD, ANNOTATORS)
-        return cls(
-            features=features, images=images, truth=SCORE_SD * truth, scale=scale, ties=ties, bias=bias
-        )
+        truth = SCORE_SD * truth
+        return cls(features=features, images=images, truth=truth, scale=scale, ties=ties, bias=bias)
 
     def _rate(self, items: np.ndarray, who: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         points = self.scale[1] - self.scale[0] + 1

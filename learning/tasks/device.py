@@ -7,12 +7,16 @@ from jobs.running import Run
 from learning.core.devices import describe_device, pick_device
 
 
-def job_device(run: Run) -> torch.device:
-    """The device to work on, named in the job's log."""
+def configured_device() -> torch.device:
     try:
-        device = pick_device(settings.DEVICE)
+        return pick_device(settings.DEVICE)
     except ValueError as error:
         raise UserError(f"Check CAPTIONJURY_DEVICE: {error}") from None
+
+
+def job_device(run: Run) -> torch.device:
+    """Pick the device to work on, and name it in the job's log."""
+    device = configured_device()
     note_device(describe_device(device))
     run.log(f"Device: {describe_device(device)}")
     return device

@@ -20,7 +20,7 @@ from learning.core.encoder_names import split_pair
 from learning.models import NO_ENCODER, UNNAMED_ENCODER, Encoding, VectorSpace
 from learning.scheduling import needs_encoding
 from learning.tasks.device import job_device
-from learning.tasks.hub import cause_of, quieten_hub
+from learning.tasks.hub import EncoderUnavailable, cause_of
 
 if TYPE_CHECKING:
     from learning.core.encoders import Encoder
@@ -29,12 +29,12 @@ Inputs = dict[str, dict[str, str]]
 
 
 def run_encoding(run: Run, study_id: int, space_id: int | None) -> str:
-    """`space_id` notes which imported vectors, if any, the study had when this was queued."""
+    """Encode the study. `space_id` notes which imported vectors, if any, it had when this was queued."""
     return encode_study(run, Study.objects.get(pk=study_id), job_device(run))
 
 
 def encode_if_due(run: Run, study: Study, device: torch.device) -> None:
-    """For a job that is better with vectors, but can do without."""
+    """Encode the study and only log a failure, for a job that is better with vectors but can do without."""
     if needs_encoding(study):
         try:
             run.log(encode_study(run, study, device))
@@ -64,13 +64,13 @@ def encode_study(run: Run, study: Study, device: torch.device) -> str:
 
 
 def cache_of(encoder_name: str) -> VectorSpace:
-    """The vectors that every study with this encoder shares."""
+    """Return the vectors that every study with this encoder shares."""
     shared = {"shared_space": split_pair(encoder_name) is None}
     return VectorSpace.objects.get_or_create(encoder=encoder_name, study=None, defaults=shared)[0]
 
 
 def can_encode(space: VectorSpace) -> bool:
-    """Whether the space's encoder is known, and can add to it."""
+    """Say whether the space's encoder is known, and can add to it."""
     if space.joint or space.encoder in (UNNAMED_ENCODER, NO_ENCODER):
         return False
     return space.shared_space or split_pair(space.encoder) is not None
@@ -85,10 +85,8 @@ def encode_inputs(run: Run, space: VectorSpace, inputs: Inputs, device: torch.de
     total, done = sum(map(len, todo.values())), 0
     if not total:
         return 0
-    run.log(
-        f"Encoding {len(todo['image']):,} images and {len(todo['caption']):,} captions "
-        f"on {describe_device(device)}"
-    )
+    counts = f"{len(todo['image']):,} images and {len(todo['caption']):,} captions"
+    run.log(f"Encoding {counts} on {describe_device(device)}")
     run.progress(0, f"Loading {space.encoder}. The first time, it is downloaded.")
     encoder = load_encoder(space.encoder, device)
     for part, keys_of in todo.items():
@@ -106,10 +104,7 @@ def encode_inputs(run: Run, space: VectorSpace, inputs: Inputs, device: torch.de
 
 
 def _inputs(space: VectorSpace, items: Sequence[vectors.Entry]) -> Inputs:
-    given = {
-        "image": [item.image_digest or "" for item in items],
-        "caption": [item.caption for item in items],
-    }
+    given = {"image": [x.image_digest or "" for x in items], "caption": [x.caption for x in items]}
     return {
         part: {key: each for key, each in zip(keys, given[part], strict=True) if each}
         for part, keys in vectors.keys(space, items).items()
@@ -117,7 +112,7 @@ def _inputs(space: VectorSpace, items: Sequence[vectors.Entry]) -> Inputs:
 
 
 def _lacking(space: VectorSpace, part: str, given: dict[str, str]) -> dict[str, list[str]]:
-    """The keys without a vector, by input: imported vectors go by file name, and two names may be one image."""
+    """Group the keys without a vector by input: imported vectors go by file name, and two names may be one image."""
     have = dict(vectors.stored(space, part, given, "truncated"))
     keys_of: dict[str, list[str]] = {}
     for key, each in given.items():
@@ -159,14 +154,11 @@ def _check_width(space: VectorSpace, part: str, width: int) -> None:
 
 @lru_cache(maxsize=1)
 def load_encoder(name: str, device: torch.device) -> "Encoder":
-    quieten_hub()
     from learning.core.encoders import open_encoder  # slow, and not needed when every vector is cached
 
     try:
         # The job shrinks its own batches, so that its log can say so.
         return open_encoder(name, device, shrink=False)
     except Exception as error:  # the hub, its HTTP client and transformers each raise their own kinds
-        raise UserError(
-            f"The encoder {name} could not be downloaded or loaded ({cause_of(error)}). People can still answer, and "
-            "items are ranked from their answers alone."
-        ) from error
+        cause = f"The encoder {name} could not be downloaded or loaded ({cause_of(error)})."
+        raise EncoderUnavailable(cause) from error

@@ -1,8 +1,5 @@
 """Measure a study's models on the same held-out answers."""
 
-from dataclasses import asdict
-from typing import Any
-
 import numpy as np
 import torch
 from django.core.files.storage import default_storage
@@ -15,6 +12,7 @@ from learning.core.measures import HeldOut
 from learning.core.scorers.files import ModelFile, read_model
 from learning.models import TrainedModel
 from learning.registry import has_its_vectors
+from learning.results import Standing
 from learning.tasks.labelling import CriterionLabels
 
 
@@ -35,13 +33,13 @@ class Evaluator:
         unseen = labels.of.reserved & labels.of.vectors.known & untaught
         self.reserved = HeldOut(labels.earlier, labels.of.images).within(unseen)
 
-    def standing(self, model: TrainedModel, file: ModelFile) -> dict[str, Any]:
-        """A model is judged as `score` would use it: by an item's vectors alone."""
+    def standing(self, model: TrainedModel, file: ModelFile) -> Standing:
+        """Measure a model as `score` would use it: by an item's vectors alone."""
         study = self.labels.of
         if not file.widths:
             own = dict(zip(file.scorer.arrays["items"], file.scorer.arrays["scores"], strict=True))
             scores = np.array([own.get(item.code, 0.0) for item in study.items])
-            return {"scores_new_items": False, "audit": asdict(held_out_accuracy(scores, self.audit))}
+            return {"scores_new_items": False, "audit": held_out_accuracy(scores, self.audit).stored()}
         if not (has_its_vectors(model) and file.fits(study.vectors)):
             return {"scores_new_items": False, "vectors_replaced": True}
         count = len(study.items)
@@ -50,9 +48,8 @@ class Evaluator:
         if len(items):
             scores[items] = file.scorer.score(study.vectors.take(items), self.device)
         accuracy = held_out_accuracy(scores[items], renumbered(self.audit, items, count))
-        standing = {"scores_new_items": True, "audit": asdict(accuracy)}
+        standing: Standing = {"scores_new_items": True, "audit": accuracy.stored()}
         if len(self.reserved.answers) and model.labels != TrainedModel.EVERYTHING:
-            standing["reserved"] = self.reserved.figures(scores) | {
-                "rated_items": self.reserved.sizes["tau_c"]
-            }
+            rated_items = self.reserved.sizes["tau_c"]
+            standing["reserved"] = {**self.reserved.figures(scores), "rated_items": rated_items}
         return standing

@@ -1,7 +1,5 @@
 """Run an experiment on a study."""
 
-from dataclasses import replace
-
 import numpy as np
 from django.urls import reverse
 
@@ -16,6 +14,7 @@ from learning.core.experiments.repeated import repeated_runs, same_image_runs
 from learning.core.experiments.setup import FOLDS, Setup
 from learning.core.labels import TooFewLabels, renumbered
 from learning.recipes import LABELS
+from learning.results import ExperimentResult
 from learning.tasks.device import job_device
 from learning.tasks.encoding import encode_if_due
 from learning.tasks.labelling import CriterionLabels, StudyLabels
@@ -40,28 +39,23 @@ def run_experiment(
     criterion: str,
 ) -> str:
     study, device = Study.objects.get(pk=study_id), job_device(run)
-    run.result = {
-        "url": f"{reverse('experiments', args=[study.slug])}?name={name}",
-        "link": "See the experiments",
-    }
+    page = reverse("experiments", args=[study.slug])
+    run.result = {"url": f"{page}?name={name}", "link": "See the experiments"}
     encode_if_due(run, study, device)
     study_labels = StudyLabels(study)
     study_labels.require_vectors("An experiment")
     given = CriterionLabels(study_labels, choose_criterion(study, criterion))
     source, known = given.choose_source(labels), np.flatnonzero(study_labels.vectors.known)
-    data = study_labels.labelled(
-        given.combine(source, given.collected, given.earlier), by_row=split == "row"
-    ).take(known)
-    evidence = renumbered(
-        given.combine(source, given.read(Purpose.EVIDENCE), given.earlier), known, len(study_labels.items)
-    )
+    training = given.combine(source, given.collected, given.earlier)
+    data = study_labels.labelled(training, by_row=split == "row").take(known)
+    evidence = given.combine(source, given.read(Purpose.EVIDENCE), given.earlier)
+    evidence = renumbered(evidence, known, len(study_labels.items))
     if len(np.unique(data.groups[evidence.per_item(len(known)) > 0])) < FOLDS:
         raise UserError(
             f"An experiment needs {LABELS[source]} on at least {FOLDS} images with vectors, from random, fixed or "
             f"audit questions. {study.slug} has fewer."
         )
     folds = np.array(study_labels.column("fold"))[known]
-    setup = Setup(data, evidence, folds, recipes, runs, seed, device)
     told = set[str]()
 
     def progress(fraction: float, message: str) -> None:
@@ -71,25 +65,29 @@ def run_experiment(
             run.log(line)
 
     try:
-        result = _EXPERIMENTS[name](replace(setup, progress=progress))
+        result = _EXPERIMENTS[name](Setup(data, evidence, folds, recipes, runs, seed, device, progress))
     except TooFewLabels as reason:
         raise UserError(f"{study.slug} {reason}.") from None
     if not result["figures"]:
-        wanted = (
-            "image with two captions that people judged differently"
-            if name == "same_image"
-            else "rating or preference"
-        )
+        pairs = "image with two captions that people judged differently"
+        wanted = pairs if name == "same_image" else "rating or preference"
         raise UserError(
             f"The test side has no {wanted} among the {LABELS[source]}, so there is nothing to measure."
         )
-    settings: dict[str, object] = {
+    stored: ExperimentResult = {
         "experiment": name,
         "criterion": given.criterion,
         "encoder": study.encoder,
         "labels": source,
+        "split": split,
+        "runs": runs,
+        "seed": seed,
+        "recipes": recipes,
+        "cutoff": study.revision,
+        "items": len(known),
+        "items_without_vectors": len(study_labels.items) - len(known),
+        "simulated_answers": given.simulated(source),
+        **result,
     }
-    settings |= {"split": split, "runs": runs, "seed": seed, "recipes": recipes, "cutoff": study.revision}
-    counts = {"items": len(known), "items_without_vectors": len(study_labels.items) - len(known)}
-    run.result["experiment"] = settings | counts | {"simulated_answers": given.simulated(source)} | result
+    run.result["experiment"] = stored
     return f"Ran {name} on {len(known):,} items."

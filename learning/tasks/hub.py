@@ -1,13 +1,12 @@
-"""What loading any pretrained model needs."""
+"""Say why a pretrained model could not be loaded."""
 
-import os
+from jobs.errors import UserError
 
 
-def quieten_hub() -> None:
-    """Call it before transformers is imported, which is when it reads these."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+class EncoderUnavailable(UserError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause} People can still answer, and items are ranked from their answers alone.")
+        self.cause = cause
 
 
 def cause_of(error: Exception) -> str:

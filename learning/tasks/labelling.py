@@ -8,11 +8,11 @@ import numpy as np
 from django.db.models import QuerySet
 
 from annotation.models import Answer, Item, Study
-from annotation.study.counting import counted_answers
 from annotation.study.purposes import Purpose
 from annotation.vocabulary import SIMULATED
 from jobs.errors import UserError
 from learning import vectors
+from learning.answers import scored_answers
 from learning.core.answers import RATING, Answers, Questions
 from learning.core.labels import Labelled
 from learning.recipes import ANSWERS, AUTO, BOTH, EARLIER
@@ -40,18 +40,16 @@ class StudyLabels:
     @cached_property
     def reserved(self) -> np.ndarray:
         """A fifth of the images, the same for ever, whose earlier ratings no kept model learns from."""
-        return np.array(
-            [int(hashlib.sha256(key.encode()).hexdigest(), 16) % 5 == 0 for key in self.image_keys]
-        )
+        hashes = [int(hashlib.sha256(key.encode()).hexdigest(), 16) for key in self.image_keys]
+        return np.array([each % 5 == 0 for each in hashes])
 
     def column(self, name: str) -> list:
         values = dict(Item.objects.of(self.study).values_list("pk", name))
         return [values[item.pk] for item in self.items]
 
     def labelled(self, answers: Answers, *, by_row: bool = False) -> Labelled:
-        return Labelled(
-            self.vectors, self.images, answers, self.study.plan.scale, self.study.plan.ties, by_row
-        )
+        plan = self.study.plan
+        return Labelled(self.vectors, self.images, answers, plan.scale, plan.ties, by_row)
 
 
 @dataclass(frozen=True)
@@ -60,10 +58,8 @@ class CriterionLabels:
     criterion: str
 
     def _rows(self, purpose: Purpose) -> QuerySet[Answer]:
-        study = self.of.study
-        return counted_answers(study, purpose, cutoff=study.revision, earlier=False).filter(
-            criterion=self.criterion
-        )
+        answers = scored_answers(self.of.study, purpose, cutoff=self.of.study.revision, earlier=False)
+        return answers.filter(criterion=self.criterion)
 
     def read(self, purpose: Purpose) -> Answers:
         return self.of.numbering.answers(self._rows(purpose))
@@ -100,6 +96,5 @@ class CriterionLabels:
         return Answers.join(collected, replace(earlier, annotator=others))
 
     def simulated(self, source: str) -> int:
-        return (
-            0 if source == EARLIER else self._rows(Purpose.PROGRESS).filter(annotator__kind=SIMULATED).count()
-        )
+        simulated = self._rows(Purpose.PROGRESS).filter(annotator__kind=SIMULATED)
+        return 0 if source == EARLIER else simulated.count()

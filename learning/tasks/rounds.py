@@ -7,15 +7,16 @@ import numpy as np
 from annotation.answering.dealing import TICKETS_AT_ONCE
 from annotation.answering.queue import replace_active_questions
 from annotation.models import Question, Study, Ticket
-from annotation.task_types import COMPARISONS, TASKS
+from annotation.task_types import COMPARISONS
 from annotation.vocabulary import ACTIVE, AUDIT
 from jobs.running import Run
+from learning.answers import seconds_by_task
+from learning.core.answers import SCORED_TASKS
 from learning.core.information import Aim
 from learning.core.selection import Pool, select_questions
 from learning.models import Round
 from learning.tasks.device import job_device
 from learning.tasks.fitting import Fitted, ItemArrays, fit_study, item_arrays
-from learning.timing import seconds_by_task
 
 SHORTEST_QUEUE, LONGEST_QUEUE = 15 * TICKETS_AT_ONCE, 1000
 
@@ -35,7 +36,7 @@ def run_round(run: Run, study_id: int) -> str:
         vectors_revision=arrays.vectors_revision,
         answers=answers,
         questions=queued,
-        figures={result.criterion: result.figures for result in results},
+        figures={result.criterion: {"accuracy": result.accuracy()} for result in results},
         seconds=time.monotonic() - began,
     )
     return f"Refitted at {answers:,} answers and queued {queued:,} questions."
@@ -43,10 +44,9 @@ def run_round(run: Run, study_id: int) -> str:
 
 def _select(study: Study, arrays: ItemArrays, result: Fitted) -> int:
     questions = Question.objects.of(study)
-    dealt = Ticket.objects.filter(study=study, state=Ticket.State.OPEN).values("question")
-    broken = Ticket.objects.filter(study=study, state=Ticket.State.PROBLEM, holds_place=True).values(
-        "question"
-    )
+    tickets = Ticket.objects.filter(study=study)
+    dealt = tickets.filter(state=Ticket.State.OPEN).values("question")
+    broken = tickets.filter(state=Ticket.State.PROBLEM, holds_place=True).values("question")
     held_out = questions.filter(origin=AUDIT, task__in=COMPARISONS)
     pool = Pool(
         images=arrays.images,
@@ -61,14 +61,9 @@ def _select(study: Study, arrays: ItemArrays, result: Fitted) -> int:
     pace = study.revision - last.revision if last else 0
     count = int(np.clip(3 * pace, SHORTEST_QUEUE, LONGEST_QUEUE))
     rng = np.random.default_rng([study.plan.seed, study.revision])
-    chosen = select_questions(
-        result.fit, pool, count, rng, spare=min(2 * study.plan.block_size, SHORTEST_QUEUE)
-    )
-    pks = arrays.pks.tolist()
-    return replace_active_questions(
-        study,
-        [
-            (TASKS[task], (pks[first], pks[second] if second >= 0 else None))
-            for task, first, second in zip(chosen.task, chosen.first, chosen.second, strict=True)
-        ],
-    )
+    spare = min(2 * study.plan.block_size, SHORTEST_QUEUE)
+    chosen = select_questions(result.fit, pool, count, rng, spare=spare)
+    # A question on one item has -1 for its second, which picks the None.
+    pks = [*arrays.pks.tolist(), None]
+    rows = zip(chosen.task, chosen.first, chosen.second, strict=True)
+    return replace_active_questions(study, [(SCORED_TASKS[task], (pks[a], pks[b])) for task, a, b in rows])

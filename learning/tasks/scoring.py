@@ -2,7 +2,6 @@
 
 import json
 from contextlib import ExitStack
-from typing import Any
 
 import numpy as np
 import torch
@@ -20,13 +19,10 @@ from learning.core.vectors import ItemVectors, Lookup
 from learning.importing import Parts, by_name, read_vectors
 from learning.models import UNNAMED_ENCODER, Encoding, TrainedModel, VectorSpace
 from learning.registry import has_its_vectors
-from learning.scoring import stage_items
+from learning.scoring import Staged, StagedRow, stage_items
 from learning.tasks.device import job_device
 from learning.tasks.encoding import cache_of, can_encode, encode_inputs
 from learning.tasks.evaluating import open_model
-
-#: Where a staged row has the name that each part's vector goes by.
-_NAMED_AT = {"item": 1, "image": 2, "caption": 3}
 
 
 def run_scoring(
@@ -43,51 +39,48 @@ def run_scoring(
     run.discard_when_over(staged, table, images, vectors)
     with ExitStack() as stack:
         path = stack.enter_context(local_copy(staged or table))
-        items = (
-            json.loads(path.read_bytes())
-            if staged
-            else stage_items(path, stack.enter_context(image_source(images)), TextEncoding(tell=run.warn), name=name)
-        )
+        if staged:
+            items = Staged(**json.loads(path.read_bytes()))
+        else:
+            source = stack.enter_context(image_source(images))
+            items = stage_items(path, source, TextEncoding(tell=run.warn), name=name)
         given = read_vectors(stack.enter_context(local_copy(vectors, "vectors.npz"))) if vectors else {}
     file = open_model(model)
-    scores = file.scorer.score(_Finder(run, model, items, device).vectors(file, given), device)
-    headers = [f"original_{each}" if normal_name(each) == "score" else each for each in items["headers"]]
-    rows = (
-        [code, *cells, score]
-        for (_, code, _, _, cells), score in zip(items["rows"], scores.round(6).tolist(), strict=True)
-    )
+    scores = file.scorer.score(_VectorFinder(run, model, items, device).vectors(file, given), device)
+    headers = [f"original_{each}" if normal_name(each) == "score" else each for each in items.headers]
+    rounded = scores.round(6).tolist()
+    rows = ([row.item, *row.cells, score] for row, score in zip(items.rows, rounded, strict=True))
     run.check()
     run.keep_file("".join(lines(Export(["id", *headers, "score"], rows), "csv")).encode(), "scores.csv")
     return f"Scored {len(scores):,} items with {model} ({model.recipe}, {model.criterion})."
 
 
-class _Finder:
+class _VectorFinder:
     """A vector comes from the file given, or from those the study imported, or else from the encoder."""
 
-    def __init__(self, run: Run, model: TrainedModel, items: dict[str, Any], device: torch.device) -> None:
+    def __init__(self, run: Run, model: TrainedModel, items: Staged, device: torch.device) -> None:
         self.run, self.model, self.items, self.device = run, model, items, device
         self.own_digests = dict(Image.objects.of(model.study).values_list("name", "digest"))
 
     def vectors(self, file: ModelFile, given: Parts) -> ItemVectors:
         parts, problems = {}, list[str]()
-        for part in sorted(file.widths, key=_NAMED_AT.__getitem__):
-            lines = {row[_NAMED_AT[part]]: row[0] for row in reversed(self.items["rows"])}
+        for part in sorted(file.widths, key=StagedRow._fields.index):
+            lines = {getattr(row, part): row.line for row in reversed(self.items.rows)}
             found = dict(sorted(by_name(set(lines), given.get(part, {}), part).items()))
             found |= self._imported(part, [name for name in lines if name not in found])
             found |= self._encoded(part, [name for name in lines if name not in found], file)
-            problems += [
-                self._lack(part, name, line) for name, line in reversed(lines.items()) if name not in found
-            ]
+            lacking = [name for name in reversed(lines) if name not in found]
+            problems += [self._why_lacking(part, name, lines[name]) for name in lacking]
             if widths := {len(each) for each in found.values()} - {file.widths[part]}:
                 raise UserError(
                     f"{self.model} takes {part} vectors of {file.widths[part]} numbers, not {widths.pop()}."
                 )
             place = {name: at for at, name in enumerate(found)}
-            rows = np.array([place.get(row[_NAMED_AT[part]], -1) for row in self.items["rows"]])
+            rows = np.array([place.get(getattr(row, part), -1) for row in self.items.rows])
             parts[part] = Lookup(np.array([*found.values()], dtype=np.float32), rows)
         if problems:
             raise UserError(listed(problems))
-        return ItemVectors(len(self.items["rows"]), parts, file.about["shared_space"])
+        return ItemVectors(len(self.items.rows), parts, file.about["shared_space"])
 
     def _imported(self, part: str, names: list[str]) -> dict[str, np.ndarray]:
         encoding = Encoding.objects.filter(study=self.model.study, space__study=self.model.study).first()
@@ -95,27 +88,19 @@ class _Finder:
             return {}
         if part == "item":
             own = {item.code: item for item in stored_vectors.entries(self.model.study)}
-            same = {
-                code
-                for _, code, image, caption, _ in self.items["rows"]
-                if code in own
-                and own[code].image_name in (None, image)
-                and own[code].caption in ("", caption)
-            }
+            same = {row.item for row in self.items.rows if row.item in own and _is_same(row, own[row.item])}
             names = [name for name in names if name in same]
         if part == "image":
             # These go by file name, and another picture may have come under the name of one of the study's.
-            names = [
-                name
-                for name in names
-                if not self.own_digests.get(name) or self._digest(name) == self.own_digests[name]
-            ]
-        return _read(encoding.space, part, {name: stored_vectors.text_key(name) for name in names})
+            others = {name for name, own in self.own_digests.items() if own and self._digest(name) != own}
+            names = [name for name in names if name not in others]
+        return stored_vectors.read(
+            encoding.space, part, {name: stored_vectors.text_key(name) for name in names}
+        )
 
     def _encoded(self, part: str, names: list[str], file: ModelFile) -> dict[str, np.ndarray]:
-        like = VectorSpace(
-            encoder=self.model.encoder, shared_space=file.about["shared_space"], joint=part == "item"
-        )
+        shared = file.about["shared_space"]
+        like = VectorSpace(encoder=self.model.encoder, shared_space=shared, joint=part == "item")
         if not names or not can_encode(like):
             return {}
         if part == "image":
@@ -126,18 +111,17 @@ class _Finder:
             inputs = {key: name for name, key in keys.items()}
         cache = cache_of(self.model.encoder)
         encode_inputs(self.run, cache, {part: inputs}, self.device)
-        return _read(cache, part, keys)
+        return stored_vectors.read(cache, part, keys)
 
     def _digest(self, image: str) -> str:
-        return self.items["digests"].get(image) or self.own_digests.get(image, "")
+        return self.items.digests.get(image) or self.own_digests.get(image, "")
 
-    def _lack(self, part: str, name: str, line: int) -> str:
+    def _why_lacking(self, part: str, name: str, line: int) -> str:
         cause = f"the {part} {name[:80]!r} has no vector, and the model's were imported. Give one in a vectors file"
-        if part == "image" and self.model.encoder != UNNAMED_ENCODER and name in self.items["problems"]:
-            cause = f"the image {name} {self.items['problems'][name]}"
-        return f"{self.items['source']}, row {line}: {cause}."
+        if part == "image" and self.model.encoder != UNNAMED_ENCODER and name in self.items.problems:
+            cause = f"the image {name} {self.items.problems[name]}"
+        return f"{self.items.source}, row {line}: {cause}."
 
 
-def _read(space: VectorSpace, part: str, keys: dict[str, str]) -> dict[str, np.ndarray]:
-    data = dict(stored_vectors.stored(space, part, keys.values(), "data"))
-    return {name: np.frombuffer(data[key], "<f4") for name, key in keys.items() if key in data}
+def _is_same(row: StagedRow, item: stored_vectors.Entry) -> bool:
+    return item.image_name in (None, row.image) and item.caption in ("", row.caption)

@@ -7,11 +7,13 @@ import numpy as np
 import torch
 
 from annotation.models import Study
-from annotation.study.counting import choose_criterion, counted_answers
+from annotation.study.counting import choose_criterion
 from annotation.study.purposes import Purpose
+from annotation.vocabulary import RATING
 from jobs.errors import UserError
 from jobs.running import Run
 from learning import vectors
+from learning.answers import scored_answers, seconds_by_task
 from learning.core import worlds
 from learning.core.comparing import compare
 from learning.core.features import make_features
@@ -21,7 +23,6 @@ from learning.core.vectors import ItemVectors
 from learning.simulating import FEWEST_ITEMS, strongest_baseline
 from learning.tasks.device import job_device
 from learning.tasks.encoding import encode_if_due
-from learning.timing import seconds_by_task
 
 CAPTIONS_PER_INVENTED_IMAGE = 3
 
@@ -33,26 +34,16 @@ def run_simulation(run: Run, study_id: int, items: int, budget: int | None, seed
     plan, budget = study.plan, budget or min(5 * items, 100_000)
     design = Design(budget, seconds_by_task(study), plan.audit_share, Aim(plan.aim, plan.best))
     runs = range(plan.seed, plan.seed + seeds)
-    if any(
-        not len(random_questions([*design.seconds], make_world(seed).images, 1, np.random.default_rng(0)))
-        for seed in runs
-    ):
-        raise UserError(
-            f"The {items:,} items drawn allow no {' or '.join(plan.tasks)} question. Draw more items."
-        )
-    result = compare(
-        {name: (method, design) for name, method in METHODS.items()}, make_world, runs, target, run.progress
-    )
+    for seed in runs:
+        if not len(random_questions([*design.seconds], make_world(seed).images, 1, np.random.default_rng(0))):
+            tasks = " or ".join(plan.tasks)
+            raise UserError(f"The {items:,} items drawn allow no {tasks} question. Draw more items.")
+    methods = {name: (method, design) for name, method in METHODS.items()}
+    result = compare(methods, make_world, runs, target, run.progress)
+    about = {"simulated": True, "source": source, "audit_share": plan.audit_share}
     settings = {"items": items, "budget": budget, "seeds": seeds, "tasks": plan.tasks, "aim": plan.aim}
     run.result = {
-        "simulation": {
-            "simulated": True,
-            "source": source,
-            "audit_share": plan.audit_share,
-            "strongest_baseline": strongest_baseline(result),
-            **settings,
-            **result,
-        }
+        "simulation": {**about, "strongest_baseline": strongest_baseline(result), **settings, **result}
     }
     return f"Simulated {budget:,} answers on {items:,} items."
 
@@ -60,18 +51,18 @@ def run_simulation(run: Run, study_id: int, items: int, budget: int | None, seed
 def _worlds(
     study: Study, wanted: int, device: torch.device
 ) -> tuple[Callable[[int], worlds.World], int, str]:
-    """A function from a seed to a world, how many items each has, and where its answers come from."""
+    """Return a function from a seed to a world, how many items each has, and where its answers come from."""
     plan, entries = study.plan, vectors.entries(study)
     earlier = defaultdict(list)
-    ratings = counted_answers(study, Purpose.EARLIER_RATINGS).filter(criterion=choose_criterion(study))
-    for item, value in (
-        ratings.filter(question__item_b=None).order_by("pk").values_list("question__item_a", "value")
-    ):
+    answers = scored_answers(study, Purpose.EARLIER_RATINGS).filter(criterion=choose_criterion(study))
+    ratings = answers.filter(question__task=RATING).order_by("pk")
+    for item, value in ratings.values_list("question__item_a", "value"):
         earlier[item].append(value)
     # One rating would be its own truth, with no noise to simulate.
     rated = [entry for entry in entries if len(earlier[entry.pk]) > 1]
     use_ratings = len(rated) >= FEWEST_ITEMS and 2 * len(rated) >= min(wanted, len(entries))
-    if entries := rated if use_ratings else entries:
+    entries = rated if use_ratings else entries
+    if entries:
         known = vectors.load_vectors(study, entries)
         images = np.array([entry.image_id or -entry.pk for entry in entries])
     else:
@@ -82,22 +73,16 @@ def _worlds(
     def make_world(seed: int) -> worlds.World:
         rng = np.random.default_rng(seed)
         drawn = rng.choice(len(images), count, replace=False)
-        features, numbers = (
-            make_features(known.take(drawn), device),
-            np.unique(images[drawn], return_inverse=True)[1],
-        )
+        features = make_features(known.take(drawn), device)
+        numbers = np.unique(images[drawn], return_inverse=True)[1]
         if not use_ratings:
             return worlds.NoisyWorld.draw(features, numbers, plan.scale, plan.ties, rng)
         given = [earlier[entries[at].pk] for at in drawn]
         width = max(map(len, given))
         table = np.array([each + [np.nan] * (width - len(each)) for each in given])
+        truth = np.nanmean(table, 1).round(9)
         return worlds.RatedWorld(
-            features=features,
-            images=numbers,
-            truth=np.nanmean(table, 1).round(9),
-            scale=plan.scale,
-            ties=plan.ties,
-            ratings=table,
+            features=features, images=numbers, truth=truth, scale=plan.scale, ties=plan.ties, ratings=table
         )
 
     return make_world, count, _FROM_RATINGS if use_ratings else _noise_model(known.shared_space, plan.ties)
@@ -110,9 +95,10 @@ _FROM_RATINGS = (
 
 
 def _noise_model(encoder: bool, ties: bool) -> str:
+    correlate = f", and correlate {worlds.ENCODER_CORRELATION:g} with the encoder" if encoder else ""
+    tie = f", ties within {worlds.TIE_MARGIN:g}" if ties else ""
     return (
         f"Too few items have two earlier ratings, so answers come from a noise model. True scores are Gaussian with "
-        f"sd {worlds.SCORE_SD:g}{f', and correlate {worlds.ENCODER_CORRELATION:g} with the encoder' * encoder}. An "
-        f"annotator sees a score through noise of sd 1{f', ties within {worlds.TIE_MARGIN:g}' * ties}, and rates "
+        f"sd {worlds.SCORE_SD:g}{correlate}. An annotator sees a score through noise of sd 1{tie}, and rates "
         f"with a bias of sd {worlds.BIAS_SD:g}. Your annotators and items may differ from this."
     )

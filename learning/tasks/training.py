@@ -2,9 +2,8 @@
 
 import secrets
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
@@ -33,7 +32,8 @@ from learning.core.scorers.linear import Linear
 from learning.core.scorers.training import train
 from learning.models import NO_ENCODER, Encoding, TrainedModel
 from learning.recipes import ANSWERS, AUTO, LABELS, NEED_RATINGS, RANKER
-from learning.registry import NOTHING_HELD_OUT, challenge, put_in_use
+from learning.registry import challenge, put_in_use
+from learning.results import Standing
 from learning.tasks.device import job_device
 from learning.tasks.encoding import encode_if_due
 from learning.tasks.evaluating import Evaluator, open_model
@@ -59,16 +59,10 @@ def run_training(
         labels = ANSWERS if labels == AUTO and not study.plan.use_earlier_ratings else labels
     else:
         study_labels.require_vectors(f"The recipe {recipe}")
+    seed = study.plan.seed if seed is None else seed
+    criteria = [choose_criterion(study, criterion)] if criterion else study_criteria(study)
     trainings = [
-        _Training(
-            run,
-            CriterionLabels(study_labels, name),
-            recipe,
-            study.plan.seed if seed is None else seed,
-            labels,
-            device,
-        )
-        for name in ([choose_criterion(study, criterion)] if criterion else study_criteria(study))
+        _Training(run, CriterionLabels(study_labels, name), recipe, seed, labels, device) for name in criteria
     ]
     summaries, failures = [], []
     for training in [each for each in trainings if len(each.answers)] or trainings[:1]:
@@ -105,7 +99,7 @@ class _Training:
         model.standing = evaluator.standing(model, open_model(model))
         model.figures.setdefault("accuracy", model.standing.get("audit"))
         rivals = self.study.trained_models.filter(criterion=model.criterion)
-        standings = {}
+        standings: dict[int, Standing] = {}
         for rival in rivals.order_by("-in_use", "-number")[: MODELS_REMEASURED + 1]:
             self.run.progress(0.95, f"Comparing it with model {rival.number}")
             try:
@@ -122,19 +116,18 @@ class _Training:
                 rivals.filter(pk=pk).update(standing=standing)
             return f"{_summary(model)} {_promote(model, rivals.filter(in_use=True).first(), standings)}"
 
-    def _ranker(self) -> tuple[Trained, dict[str, Any]]:
-        """Its file also has a score for each of the study's items, with that item's own answers in it."""
+    def _ranker(self) -> tuple[Trained, dict[str, object]]:
+        """Fit the ranker. Its file also scores each of the study's items, with that item's own answers in the score."""
         plan, features = self.study.plan, make_features(self.labels.of.vectors, self.device)
         fit = fit_ranker(features, self.answers, scale=plan.scale, ties=plan.ties)
-        own = {
-            "items": np.array([item.code for item in self.labels.of.items]),
-            "scores": fit.scores,
-            "sd": fit.sd,
-        }
+        codes = np.array([item.code for item in self.labels.of.items])
+        own = {"items": codes, "scores": fit.scores, "sd": fit.sd}
         accuracy = held_out_accuracy(fit.scores, self.labels.read(Purpose.HELD_OUT))
-        return Trained(Linear(Linear.of(fit).arrays | own), len(self.answers)), {"accuracy": asdict(accuracy)}
+        return Trained(Linear(Linear.of(fit).arrays | own), len(self.answers)), {
+            "accuracy": accuracy.stored()
+        }
 
-    def _other(self) -> tuple[Trained, dict[str, Any]]:
+    def _other(self) -> tuple[Trained, dict[str, object]]:
         watcher = Watcher(self._watch, self.run.log)
         trained = train(self.recipe, self.labels.of.labelled(self.answers), self.seed, self.device, watcher)
         if trained.curve:
@@ -142,10 +135,8 @@ class _Training:
         return trained, {"labels": trained.labels, "curve": trained.curve}
 
     def _watch(self, fraction: float, curve: list[Epoch]) -> None:
-        message = (
-            f"Epoch {len(curve)}: validation loss {curve[-1].validation_loss:.4f}" if curve else "Training"
-        )
-        self.run.progress(0.9 * fraction, message)
+        latest = f"Epoch {len(curve)}: validation loss {curve[-1].validation_loss:.4f}" if curve else ""
+        self.run.progress(0.9 * fraction, latest or "Training")
         if curve and time.monotonic() > self._drawn_at + HEARTBEAT_SECONDS:
             self._draw(curve)
 
@@ -154,8 +145,8 @@ class _Training:
         self.run.show(chart=chart, chart_text="Chart of the training loss and the validation loss, by epoch.")
         self._drawn_at = time.monotonic()
 
-    def _store(self, trained: Trained, figures: dict[str, Any]) -> TrainedModel:
-        """The file is whole before any row names it."""
+    def _store(self, trained: Trained, figures: dict[str, object]) -> TrainedModel:
+        """Write the model's file, and return its unsaved row. The file is whole before any row names it."""
         vectors = self.labels.of.vectors
         if isinstance(trained.scorer, Linear) and not len(trained.scorer.arrays["weights"]):
             vectors = replace(vectors, parts={}, shared_space=False)
@@ -182,22 +173,19 @@ class _Training:
         )
 
 
-def _promote(model: TrainedModel, held: TrainedModel | None, standings: dict[int, dict[str, Any]]) -> str:
+def _promote(model: TrainedModel, held: TrainedModel | None, standings: dict[int, Standing]) -> str:
     if held is None:
         put_in_use(model)
         return "It is now in use."
     if held.pk not in standings:
         return f"Model {held.number}, which was put in use meanwhile, stays in use."
-    wins, reason = challenge(model.standing, standings[held.pk])
-    if reason == NOTHING_HELD_OUT and model.answers and not held.answers:
-        wins, reason = True, "that one was trained on no answers"
-    if wins:
-        put_in_use(model)
-    return (
-        f"It replaces model {held.number}: {reason}."
-        if wins
-        else f"Model {held.number} stays in use: {reason}."
-    )
+    replaces, reason, nothing_held_out = challenge(model.standing, standings[held.pk])
+    if nothing_held_out and model.answers and not held.answers:
+        replaces, reason = True, "that one was trained on no answers"
+    if not replaces:
+        return f"Model {held.number} stays in use: {reason}."
+    put_in_use(model)
+    return f"It replaces model {held.number}: {reason}."
 
 
 def _summary(model: TrainedModel) -> str:
@@ -207,10 +195,8 @@ def _summary(model: TrainedModel) -> str:
         f"Model {model.number} ({model.recipe}, {model.criterion}, encoder {model.encoder}) was trained on "
         f"{model.answers:,} {source}."
     ]
-    if model.figures["simulated_answers"]:
-        sentences.append(
-            f"The study's answers include {model.figures['simulated_answers']:,} simulated ones."
-        )
+    if simulated := model.figures["simulated_answers"]:
+        sentences.append(f"The study's answers include {simulated:,} simulated ones.")
     if accuracy and accuracy["value"] is not None:
         sentences.append(
             f"Held-out accuracy: {accuracy['value']:.3f} on {accuracy['preferences']:,} audit preferences."

@@ -1,6 +1,6 @@
 """The Models page, and the Experiments page."""
 
-from typing import Any, cast
+from typing import cast
 
 from django import forms
 from django.contrib import messages
@@ -14,13 +14,14 @@ from django.views.decorators.http import require_POST
 from annotation.study.members import can_edit
 from annotation.views.researchers import own_study
 from jobs.errors import UserError
-from jobs.models import Job, served_queues
+from jobs.models import Job
 from learning.findings import findings
 from learning.forms import ExperimentForm, TrainingForm
 from learning.recipes import EXPERIMENTS
 from learning.registry import find_model, put_in_use
-from learning.scheduling import EXPERIMENT, latest_job
+from learning.scheduling import EXPERIMENT, jobs_of, latest_job
 from learning.scoring import queue_upload
+from learning.views.context import job_context
 
 
 class ScoringForm(forms.Form):
@@ -29,19 +30,11 @@ class ScoringForm(forms.Form):
     vectors = forms.FileField(required=False, help_text="An .npz file; only for a model of imported vectors.")
 
 
-def _queued(request: HttpRequest, form: TrainingForm | ExperimentForm) -> Job | None:
-    try:
-        return form.queue(cast(User, request.user)) if form.is_valid() else None
-    except UserError as error:
-        form.add_error(None, str(error))
-        return None
-
-
 @login_required
 def models_page(request: HttpRequest, slug: str) -> HttpResponse:
     study = own_study(request, slug, editing=request.method == "POST")
     form = TrainingForm(study, request.POST or None)
-    if job := _queued(request, form):
+    if job := form.submit(request):
         return redirect(job)
     models = list(study.trained_models.order_by("-number"))
     context = {
@@ -65,9 +58,8 @@ def use_model(request: HttpRequest, slug: str, number: int) -> HttpResponse:
 @login_required
 def download_model(request: HttpRequest, slug: str, number: int) -> FileResponse:
     model = get_object_or_404(own_study(request, slug).trained_models, number=number)
-    return FileResponse(
-        default_storage.open(model.path), as_attachment=True, filename=f"{slug}-model-{number}.npz"
-    )
+    name = f"{slug}-model-{number}.npz"
+    return FileResponse(default_storage.open(model.path), as_attachment=True, filename=name)
 
 
 @login_required
@@ -88,11 +80,9 @@ def score_upload(request: HttpRequest, slug: str) -> HttpResponse:
 def experiments_page(request: HttpRequest, slug: str) -> HttpResponse:
     study = own_study(request, slug, editing=request.method == "POST")
     form = ExperimentForm(study, request.POST or None)
-    if _queued(request, form):
+    if form.submit(request):
         return redirect("experiments", slug)
-    done = Job.objects.filter(subject=study.subject, kind=EXPERIMENT.name, state=Job.State.DONE).order_by(
-        "pk"
-    )
+    done = jobs_of(study, EXPERIMENT).filter(state=Job.State.DONE)
     name = request.GET.get("name")
     shown = (done.filter(arguments__name=name) if name in EXPERIMENTS else done).last()
     if "json" in request.GET:
@@ -100,13 +90,7 @@ def experiments_page(request: HttpRequest, slug: str) -> HttpResponse:
             raise Http404
         return JsonResponse(shown.result["experiment"], json_dumps_params={"indent": 1})
     job = latest_job(study, EXPERIMENT)
-    context: dict[str, Any] = {
-        "study": study,
-        "form": form,
-        "job": job,
-        "served": EXPERIMENT.queue in served_queues(),
-        "can_edit": can_edit(request.user, study),
-    }
+    context = job_context(request, study, job) | {"form": form}
     if shown and not (job and job.active):
         names = set(done.values_list("arguments__name", flat=True))
         context |= {"shown": shown, "sections": [findings(shown.result["experiment"])]}

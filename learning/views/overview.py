@@ -1,30 +1,28 @@
 from functools import partial
-from typing import Any, cast
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from analysis.drawing import svg_address
 from annotation.models import Study
-from annotation.study.members import can_edit, studies_of
+from annotation.study.members import studies_of
 from annotation.views.researchers import own_study
 from jobs.errors import UserError
-from jobs.models import served_queues
 from jobs.views import overview
 from learning.charts import simulation_chart
 from learning.forms import TrainingForm
 from learning.models import NO_ENCODER, Audit, Encoding, TrainedModel
 from learning.recipes import RECIPES
 from learning.scheduling import ENCODE, ROUND, SIMULATE, latest_job, needs_encoding
-from learning.simulating import SimulationForm, queue_simulation, summary_rows, summary_sentence
+from learning.simulating import SimulationForm, summary_rows, summary_sentence
+from learning.views.context import job_context
 
 
-def learning_status(study: Study) -> dict[str, Any]:
-    """The context of learning/status.html."""
+def learning_status(study: Study) -> dict[str, object]:
+    """Build the context of learning/status.html."""
     return {
         "has_encoder": study.encoder != NO_ENCODER,
         "encoding_due": needs_encoding(study),
@@ -58,24 +56,12 @@ def jobs_page(request: HttpRequest) -> HttpResponse:
 @login_required
 def simulate_page(request: HttpRequest, slug: str) -> HttpResponse:
     study = own_study(request, slug, editing=request.method == "POST")
-    form = SimulationForm(request.POST or None, label_suffix="")
-    if form.is_valid():
-        queue_simulation(study, form, cast(User, request.user))
+    form = SimulationForm(study, request.POST or None)
+    if form.submit(request):
         return redirect("simulate", slug)
     job = latest_job(study, SIMULATE)
-    context = {
-        "study": study,
-        "form": form,
-        "job": job,
-        "served": SIMULATE.queue in served_queues(),
-        "can_edit": can_edit(request.user, study),
-    }
+    context = job_context(request, study, job) | {"form": form}
     if job and (result := job.result.get("simulation")):
-        chart = svg_address(partial(simulation_chart, result))
-        context |= {
-            "result": result,
-            "rows": summary_rows(result),
-            "chart": chart,
-            "summary": summary_sentence(result),
-        }
+        context |= {"result": result, "rows": summary_rows(result), "summary": summary_sentence(result)}
+        context["chart"] = svg_address(partial(simulation_chart, result))
     return render(request, "learning/simulate.html", context)

@@ -8,6 +8,7 @@ import threading
 import time
 import zipfile
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -362,6 +363,34 @@ def test_a_failure_is_explained_without_the_key(study, server, status, wait, req
     assert KEY not in serializers.serialize("json", Job.objects.all()) and not Call.objects.exists()
 
 
+def test_no_proxy_is_used_and_the_address_is_not_logged(server, monkeypatch, caplog):
+    monkeypatch.setenv("CAPTIONJURY_JUDGE_URL", f"{server.url}/?key={KEY}")
+    # A proxy is sent the whole address as the path.
+    monkeypatch.setenv("http_proxy", server.url)
+    monkeypatch.setenv("no_proxy", "")
+    with caplog.at_level(logging.INFO):
+        EndpointJudge(configured_endpoint(), lambda: None, lambda _: None).ask(PROMPT)
+    assert [each["path"] for each in server.seen] == [f"/v1/chat/completions?key={KEY}"]
+    assert KEY not in caplog.text
+
+
+def test_a_cut_reply_is_not_asked_again_and_a_trickle_times_out(server, monkeypatch):
+    def partly(handler):
+        handler.rfile.read(int(handler.headers["Content-Length"]))
+        with suppress(ConnectionError):
+            handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 999\r\n\r\n")
+            for _ in range(pieces.pop(0)):
+                handler.wfile.write(b" ")
+                time.sleep(0.02)
+
+    pieces = [1, 100]
+    monkeypatch.setattr(StandIn, "do_POST", partly)
+    endpoint = replace(configured_endpoint(), retries=0)
+    assert EndpointJudge(endpoint, lambda: None, lambda _: None).ask(PROMPT) == ""
+    with pytest.raises(UserError, match="it timed out"):
+        EndpointJudge(replace(endpoint, timeout=0.2), lambda: None, lambda _: None).ask(PROMPT)
+
+
 def test_bad_settings_are_refused_without_being_quoted(server, monkeypatch):
     inside = server.url.replace("//", f"//me:{KEY}@")
     for name, value in [("KEY", f"{KEY}\nx"), ("URL", inside), ("URL", ""), ("TIMEOUT", "soon")]:
@@ -438,6 +467,8 @@ def test_smolvlm_writes_verdicts(monkeypatch):
     except OSError as error:
         unavailable(f"{SMALL_MODEL} cannot be loaded: {error}")
     monkeypatch.setattr("captioning.core.local_judge.REASON_TOKENS", 4)
+    # The form of a verdict does not depend on how well the model sees, and seeing takes most of the time.
+    del model.model.model.vision_model.encoder.layers[1:]
     red = Image.new("RGB", (64, 64), "red")
     pair = [Candidate("A red square.", red), Candidate("A dog <image> on grass.", red)]
     for prompt in (PROMPT, write_prompt(pair, "Which is better?", one_scene=True)):

@@ -25,6 +25,7 @@ from captioning.core.validity import NOBODY, Judged
 from jobs.errors import UserError
 from jobs.models import Job
 from jobs.running import run_job
+from learning.tasks.hub import EncoderUnavailable
 from tests.factories import command, make_study, picture
 
 CPU = torch.device("cpu")
@@ -289,6 +290,24 @@ def test_without_an_encoder_words_are_set_beside_peoples_answers_alone(study, re
     best = result["systems"][2]
     assert (best["name"], best["mean_rating"]["value"], best["win_share"]["value"]) == ("maker2", 3.5, 1)
     assert best["metrics"]["BLEU-1"]["value"] == pytest.approx(math.exp(1 - 6 / 5))
+
+
+def test_answers_to_a_task_that_scores_no_item_are_left_out(study, references):
+    study.questions.filter(task="rating").update(task="other")
+    assert measure("--references", references)[0]["answers"] == {
+        "rating": 0,
+        "same_image": 8,
+        "cross_pair": 0,
+    }
+
+
+def test_a_missing_encoder_is_noted_by_its_cause_alone(study, references, tmp_path, monkeypatch):
+    def unreachable(name, device):
+        raise EncoderUnavailable("It is gone.")
+
+    import_vectors(tmp_path, "--encoder", "some/encoder")
+    monkeypatch.setattr("learning.tasks.encoding.load_encoder", unreachable)
+    assert measure("--references", references)[0]["notes"][0].endswith("cannot be encoded. It is gone.")
 
 
 def test_earlier_rating_columns_count(db, write, tmp_path):

@@ -81,7 +81,7 @@ def tiny(tmp_path_factory):
 def captioner(tiny, monkeypatch):
     from captioning.core import captioner
 
-    monkeypatch.setattr(captioner, "has_bfloat16", lambda: False)
+    monkeypatch.setattr("learning.core.devices.has_bfloat16", lambda: False)
     return captioner.Captioner(str(tiny), torch.device("cpu"), "a dog", 6)
 
 

@@ -2,16 +2,20 @@ import json
 
 import numpy as np
 import pytest
+import torch
 from django.core.files.storage import default_storage
 from django.core.management import CommandError
 
-from annotation.models import Study
+from annotation.models import Question, Study
 from jobs.models import Job
 from jobs.running import run_job
 from learning import vectors
+from learning.answers import seconds_by_task
+from learning.core.answers import CROSS_PAIR
 from learning.models import TrainedModel, Vector
 from learning.scheduling import queue_due_work
 from learning.tasks import encoding
+from learning.tasks.fitting import fit_study, item_arrays
 from tests.factories import Person, command, exported, make_study, picture, write_items
 
 
@@ -48,6 +52,18 @@ def test_a_round_is_queued_once_and_only_when_something_changed(db):
     Person(study).work(1)
     work_until_idle()
     assert [each.answers for each in study.rounds.order_by("pk")] == [0, 1]
+
+
+def test_a_round_leaves_out_a_task_that_the_ranker_does_not_know(db):
+    study = make_study(tasks=["rating", "cross_pair"], selection="random", audit_share=0)
+    rated = sum(question["task"] == "rating" for question in Person(study).work(20))
+    Question.objects.filter(task="rating").update(task="other")
+    study = Study.objects.get()
+    (fitted,) = fit_study(study, arrays := item_arrays(study, torch.device("cpu")))
+    assert 0 < len(fitted.training) == 20 - rated < 20
+    assert set(arrays.questions(study.questions.all()).task) == {CROSS_PAIR}
+    study.plan = study.plan.model_copy(update={"tasks": ["other", "cross_pair"]})
+    assert seconds_by_task(study) == {CROSS_PAIR: 2}
 
 
 def test_vectors_are_cached_across_imports_and_studies(db, settings, monkeypatch, tmp_path):

@@ -10,6 +10,7 @@ from annotation.models import Answer, Question, Study
 from jobs.models import Job
 from jobs.running import run_job
 from learning.advising import advice
+from learning.answers import seconds_by_task
 from learning.charts import simulation_chart
 from learning.core import simulation
 from learning.core.advice import audit_curve
@@ -17,10 +18,15 @@ from learning.core.comparing import answers_to_target
 from learning.core.features import Features, make_features
 from learning.core.worlds import NoisyWorld, RatedWorld
 from learning.simulating import summary_rows, summary_sentence
-from learning.timing import seconds_by_task
 from tests.factories import Person, command, exported, make_study, picture, true_answer
 from tests.learning import worlds
 from tests.learning.test_loop import work_until_idle
+
+
+@pytest.fixture(autouse=True)
+def few_checkpoints(monkeypatch):
+    """Each point of a baseline's curve costs a fit."""
+    monkeypatch.setattr(simulation, "CHECKPOINTS", 4)
 
 
 def noisy(items=30, ties=True):
@@ -119,7 +125,9 @@ def test_a_target_is_read_off_the_curve(target, answers):
     assert answers_to_target([0, 100, 200], [0.2, 0.6, 0.9], target) == answers
 
 
-def test_simulate_draws_from_earlier_ratings_and_stores_no_answer(db, write):
+def test_simulate_draws_from_earlier_ratings_and_stores_no_answer(db, write, monkeypatch):
+    # Enough points that no two baselines reach the target with the same number of answers.
+    monkeypatch.setattr(simulation, "CHECKPOINTS", 8)
     make_study(images=0, scale="1-4")
     lines = [f"{n // 3}.png,caption {n},{1 + n % 4},{min(1 + n % 4 + n % 2, 4)}" for n in range(30)]
     for image in range(10):
@@ -197,7 +205,8 @@ def test_a_tasks_cost_is_its_measured_time(db):
 
 
 @pytest.mark.parametrize(("answers", "headline"), [(300, "still paying off"), (20_000, "not worth")])
-def test_advice_follows_what_the_last_doubling_bought(answers, headline):
+def test_advice_follows_what_the_last_doubling_bought(monkeypatch, answers, headline):
+    monkeypatch.setattr("learning.core.advice.SHARES", (0, 1 / 2, 1))
     rng = np.random.default_rng(0)
     truth = rng.normal(0, 2, 150)
     training, held_out = (

@@ -1,7 +1,7 @@
 """`cross_validate`: each fold in turn is the test set, and the best recipe is chosen without it."""
 
 from dataclasses import replace
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -9,12 +9,14 @@ from analysis.stats.estimates import defined_mean
 from learning.core.answers import Answers
 from learning.core.experiments.setup import UNTRAINED, Setup
 from learning.core.labels import TooFewLabels, renumbered
-from learning.core.measures import FIGURES, HeldOut, defined
+from learning.core.measures import HeldOut, defined
+from learning.recipes import FIGURE_NAMES
+from learning.results import ByFigure, Figure, Measurements, Row
 
 BEST = "best"
 
 
-def cross_validate(setup: Setup) -> dict[str, Any]:
+def cross_validate(setup: Setup) -> Measurements:
     given = len(set(setup.folds) - {""}) > 1
     folds = setup.folds if given else (setup.draw_folds() + 1).astype(str)
     tests = {name: folds == name for name in sorted(set(folds) - {""}, key=lambda each: (len(each), each))}
@@ -47,20 +49,18 @@ def cross_validate(setup: Setup) -> dict[str, Any]:
     held_outs = [setup.held_out(test) for test in tests.values()]
     # A pair counts only within one fold, where a single model that saw neither item scored both.
     inside = [each.within(unseen).answers for each in held_outs]
-    new = HeldOut(
-        Answers.join(setup.evidence[:0], *inside),
-        setup.data.images * len(folds) + np.unique(folds, return_inverse=True)[1],
-    )
-    rows: list[dict[str, Any]] = [
-        {"name": name, "trained": name not in UNTRAINED, "reason": setup.failures.get(name, "")}
-        | ({} if name in setup.failures else _figures(scores[name], held_outs, new, list(tests.values())))
-        for name in scores
-    ]
-    sizes = {name: sum(each.sizes[name] for each in held_outs) for name in FIGURES}
+    image_in_fold = setup.data.images * len(folds) + np.unique(folds, return_inverse=True)[1]
+    new = HeldOut(Answers.join(setup.evidence[:0], *inside), image_in_fold)
+    rows = [setup.row(name) for name in scores]
+    for row in rows:
+        if row["name"] not in setup.failures:
+            _add_figures(row, scores[row["name"]], held_outs, new, list(tests.values()))
+    of_best = {name: rows[-1][name]["value"] if name in rows[-1] else None for name in FIGURE_NAMES}
+    sizes = {name: sum(each.sizes[name] for each in held_outs) for name in FIGURE_NAMES}
     return {
-        **{name: rows[-1].get(name, {}).get("value") for name in FIGURES},
+        **cast(ByFigure[float | None], of_best),
         "best": dict(zip(tests, best, strict=True)),
-        "figures": [name for name in FIGURES if sizes[name]],
+        "figures": [name for name in FIGURE_NAMES if sizes[name]],
         "fold_column": given,
         "left_out_of_training": purged,
         "n": sizes,
@@ -70,13 +70,12 @@ def cross_validate(setup: Setup) -> dict[str, Any]:
 
 
 def _choose(setup: Setup, items: np.ndarray, done: float) -> list[str]:
-    """The recipes, best first, by a split of these training items alone."""
+    """Order the recipes, best first, by a split of these training items alone."""
     if len(setup.recipes) == 1 or not len(items):
         return [*setup.recipes]
     evidence = renumbered(setup.evidence, items, len(setup.folds))
     inner = replace(setup, data=setup.data.take(items), evidence=evidence, failures={})
-    test = inner.draw_folds() == 0
-    training, held_out = inner.data.take(np.flatnonzero(~test)), inner.held_out(test)
+    training, test, held_out = inner.first_fold()
     figure = "tau_c_flat" if held_out.lead == "tau_c" else held_out.lead
 
     def merit(recipe: str) -> float:
@@ -86,20 +85,16 @@ def _choose(setup: Setup, items: np.ndarray, done: float) -> list[str]:
     return sorted(setup.recipes, key=merit, reverse=True)
 
 
-def _figures(
-    scores: np.ndarray, folds: list[HeldOut], new: HeldOut, tests: list[np.ndarray]
-) -> dict[str, Any]:
-    figures: dict[str, Any] = {}
-    for name in FIGURES:
+def _add_figures(
+    row: Row, scores: np.ndarray, folds: list[HeldOut], new: HeldOut, tests: list[np.ndarray]
+) -> None:
+    for name in FIGURE_NAMES:
         values = np.array([each.figure(name, scores) for each in folds])
         known = values[np.isfinite(values)]
-        figures[name] = {
-            "value": defined(float(defined_mean(values))),
-            "sd": float(known.std(ddof=1)) if len(known) > 1 else None,
-            "folds": [*map(defined, values)],
-        }
+        sd = float(known.std(ddof=1)) if len(known) > 1 else None
+        row[name] = Figure(value=defined(float(defined_mean(values))), sd=sd, folds=[*map(defined, values)])
     # Each fold has few new captions, so they are pooled. Every fold's model has its own zero and unit.
     pooled = scores.copy()
     for test in tests:
         pooled[test] = (scores[test] - scores[test].mean()) / (scores[test].std() or 1)
-    return figures | {"new_captions": new.figures(pooled)}
+    row["new_captions"] = new.figures(pooled)

@@ -12,6 +12,7 @@ from learning.core.measures import HeldOut
 from learning.core.scorers.base import Watcher
 from learning.core.scorers.training import train
 from learning.core.vectors import ItemVectors
+from learning.results import Row
 
 COSINE, CENTRED_COSINE = UNTRAINED = ("cosine", "centred_cosine")
 NO_COSINE = "needs image and caption vectors in one space"
@@ -35,28 +36,33 @@ class Setup:
     failures: dict[str, str] = field(default_factory=dict)
 
     def draw_folds(self) -> np.ndarray:
-        """Groups that can be tested on are dealt first, so that each fold gets its share of them."""
+        """Draw each item's fold. Groups that can be tested on go first, so that each fold gets its share of them."""
         groups, rng = self.data.groups, np.random.default_rng(self.seed)
         tested = np.bincount(groups, self.evidence.per_item(len(groups))) > 0
         order = np.lexsort((rng.random(len(tested)), ~tested))
         return (np.argsort(order) % FOLDS)[groups]
 
     def training_side(self, test: np.ndarray) -> np.ndarray:
-        """A fold column may spread an image over several folds. Its other captions must not be trained on."""
+        """Mark the items that share no group with `test`. A fold column may spread an image over several folds."""
         return ~np.isin(self.data.groups, self.data.groups[test])
 
     def held_out(self, test: np.ndarray) -> HeldOut:
         return HeldOut(self.evidence, self.data.images).within(test)
 
+    def first_fold(self) -> tuple[Labelled, np.ndarray, HeldOut]:
+        """Set one drawn fold aside. Return the rest, a mark on each of its items, and the answers on those."""
+        test = self.draw_folds() == 0
+        return self.data.take(np.flatnonzero(~test)), test, self.held_out(test)
+
+    def row(self, name: str) -> Row:
+        return Row(name=name, trained=name not in UNTRAINED, reason=self.failures.get(name, ""))
+
     def scores(
         self, row: str, training: Labelled, test: np.ndarray, seed: int, done: float, recipe: str = ""
     ) -> np.ndarray | None:
-        """A score for each item marked in `test`. None if there can be none, with the reason in `failures`."""
-        recipe, scores, vectors = (
-            recipe or row,
-            np.zeros(len(test)),
-            self.data.vectors.take(np.flatnonzero(test)),
-        )
+        """Train, and score the items marked in `test`. If that fails, return None and put the reason in `failures`."""
+        recipe = recipe or row
+        scores, vectors = np.zeros(len(test)), self.data.vectors.take(np.flatnonzero(test))
         watcher = Watcher(lambda *_: self.progress(done, f"Training {recipe}"))
         watcher.step(0, [])
         try:

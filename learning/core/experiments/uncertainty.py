@@ -1,11 +1,11 @@
 """Figures over repeated runs on one test set, and how far they could move."""
 
-from typing import Any
-
 import numpy as np
 from scipy import stats
 
 from learning.core.measures import HeldOut, defined
+from learning.recipes import ACCURACIES
+from learning.results import Figure, FigureName, TTest
 
 PARTS, FEWEST_PARTS = 20, 5
 
@@ -19,32 +19,32 @@ class ImageJackknife:
         parts = np.array_split(np.random.default_rng(seed).permutation(tested), min(PARTS, len(tested)) or 1)
         self.held_outs = [held_out, *(held_out.within(~np.isin(images, part)) for part in parts)]
 
-    def table(self, figure: str, runs: list[np.ndarray]) -> np.ndarray:
-        """A row for each run: its figure, and then the same with each part of the test images left out."""
+    def table(self, figure: FigureName, runs: list[np.ndarray]) -> np.ndarray:
+        """Make a row for each run: its figure, and then the same with each part of the test images left out."""
         return np.array([[each.figure(figure, scores) for each in self.held_outs] for scores in runs])
 
 
-def summary(table: np.ndarray) -> dict[str, Any]:
-    """Of a `ImageJackknife.table`, or of the difference of two."""
+def summary(table: np.ndarray, lowest: float = -np.inf, highest: float = np.inf) -> Figure:
+    """Sum up an `ImageJackknife.table`, or the difference of two, with an interval that stays within bounds."""
     runs, without = table[:, 0], table[:, 1:].mean(0)
     sd = runs.std(ddof=1) if len(runs) > 1 else np.nan
     terms = [((len(without) - 1) * without.var(), len(without) - 1)]
-    terms += [(sd**2 / len(runs), len(runs) - 1)] if len(runs) > 1 else []
+    if len(runs) > 1:
+        terms.append((sd**2 / len(runs), len(runs) - 1))
     variance, interval = sum(each for each, _ in terms), None
     if len(without) >= FEWEST_PARTS and variance > 1e-20:
         freedom = variance**2 / sum(each**2 / degrees for each, degrees in terms)  # Welch and Satterthwaite
         margin = stats.t.ppf(0.975, freedom) * np.sqrt(variance)
-        interval = [float(runs.mean() - margin), float(runs.mean() + margin)]
+        interval = (float(max(runs.mean() - margin, lowest)), float(min(runs.mean() + margin, highest)))
     return {"value": defined(runs.mean()), "sd": defined(sd), "ci95": interval, "runs": [*map(defined, runs)]}
 
 
-def bounded(figure: dict[str, Any], name: str) -> dict[str, Any]:
-    lowest = 0.0 if name.endswith("accuracy") else -1.0
-    return figure | {"ci95": figure["ci95"] and np.clip(figure["ci95"], lowest, 1).tolist()}
+def bounded_summary(table: np.ndarray, figure: FigureName) -> Figure:
+    return summary(table, 0 if figure in ACCURACIES else -1, 1)
 
 
-def student(first: np.ndarray, second: np.ndarray) -> dict[str, float | None]:
-    """Student's t and Cohen's d for two equally long series of runs; one-sample, if one series never varies."""
+def student(first: np.ndarray, second: np.ndarray) -> TTest:
+    """Compute Student's t and Cohen's d for two equally long series of runs; one-sample, if one never varies."""
     count = len(first)
     variances = [each.var(ddof=1) for each in (first, second) if np.ptp(each) > 0]
     if not variances or np.isnan([first, second]).any():

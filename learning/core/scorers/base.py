@@ -16,7 +16,7 @@ class Scorer:
     arrays: dict[str, np.ndarray]
 
     def score(self, vectors: ItemVectors, device: torch.device) -> np.ndarray:
-        """An item's score does not depend on which others are scored with it."""
+        """Score each item, in a way that does not depend on which others are scored with it."""
         raise NotImplementedError
 
     def under(self, prefix: str) -> dict[str, np.ndarray]:

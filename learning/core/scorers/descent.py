@@ -42,7 +42,7 @@ def learning_rate(settings: Settings, step: int, epoch: int, plateaus: int) -> f
 
 
 def loss(scores: Tensor, target: Tensor) -> Tensor:
-    """Each label's. `scores` has a row for each side: squared error for one, and a hinge for two."""
+    """Compute each label's loss. `scores` has a row for each side: squared error for one, and a hinge for two."""
     if len(scores) == 1:
         return (scores[0] - target) ** 2
     return (1 - target * (scores[0] - scores[1])).relu()
@@ -51,7 +51,7 @@ def loss(scores: Tensor, target: Tensor) -> Tensor:
 def make_labels(
     settings: Settings, answers: Answers, images: np.ndarray, rng: np.random.Generator
 ) -> Answers:
-    """Ratings become as many comparisons as there are rated items, beside any that people made."""
+    """Make a network's labels. For pairs, add to people's as many as there are rated items, made from the ratings."""
     means, given = labels.mean_ratings(answers), labels.preferences(answers)
     if settings.learns_from == "ratings":
         return means
@@ -65,19 +65,13 @@ def train_network(
     settings: Settings, data: Labelled, seed: int, device: torch.device, watcher: Watcher
 ) -> Trained:
     rng = np.random.default_rng(seed)
-    training, validation = (
-        make_labels(settings, side, data.images, rng)
-        for side in labels.hold_back(data, VALIDATION_SHARE, rng)
-    )
+    sides = labels.hold_back(data, VALIDATION_SHARE, rng)
+    training, validation = (make_labels(settings, side, data.images, rng) for side in sides)
     count = len(training) + len(validation)
-    if count < FEWEST_LABELS or not (len(training) and len(validation)):
-        kind = (
-            "rated items"
-            if settings.learns_from == "ratings"
-            else f"{settings.learns_from} that are not ties"
-        )
-        raise TooFewLabels(f"needs at least {FEWEST_LABELS} {kind}, on several images, and has {count:,}")
     rated = settings.learns_from == "ratings"
+    if count < FEWEST_LABELS or not (len(training) and len(validation)):
+        kind = "rated items" if rated else f"{settings.learns_from} that are not ties"
+        raise TooFewLabels(f"needs at least {FEWEST_LABELS} {kind}, on several images, and has {count:,}")
     centre, unit = (training.value.mean(), training.value.std() or 1.0) if rated else (0.0, 1.0)
 
     def on_device(answers: Answers) -> tuple[Tensor, Tensor]:
@@ -133,7 +127,7 @@ class _Descent:
         return curve
 
     def _step(self, sides: Tensor, target: Tensor) -> Tensor:
-        """Short of memory, the batch goes through in pieces whose gradients add up to the same step."""
+        """Take one step. Short of memory, the batch goes through in pieces whose gradients add up to the same."""
         while True:
             self.optimiser.zero_grad()
             try:

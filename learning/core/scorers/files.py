@@ -48,7 +48,7 @@ def write_model(scorer: Scorer, vectors: ItemVectors, details: dict[str, Any]) -
 
 
 def read_model(source: str | PathLike[str] | IO[bytes]) -> ModelFile:
-    """Raises ValueError for a file that is not a model, or is from a later release."""
+    """Read a model file. Raises ValueError for one that is not a model, or is from a later release."""
     try:
         with np.load(source, allow_pickle=False) as file:
             arrays = dict(file)

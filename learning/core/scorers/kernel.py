@@ -34,9 +34,8 @@ class Kernel(Scorer):
             torch.tensor(self.arrays[name], device=device)
             for name in ("centre", "unit", "trend", "weights", "pull")
         )
-        new, old = (
-            _scaled(make_points(each, self.under("bank."), device), centre, unit) for each in (vectors, known)
-        )
+        bank = self.under("bank.")
+        new, old = (_scaled(make_points(each, bank, device), centre, unit) for each in (vectors, known))
         chunks = torch.arange(len(new), device=device).split(_CHUNK)
         ranks = torch.cat([_covariance(new[some], old, trend, weights) @ pull for some in chunks])
         return _as_ratings(ranks.cpu().numpy().astype(np.float64), *self.arrays["ratings"])
@@ -63,17 +62,14 @@ def train_kernel(data: Labelled, seed: int, device: torch.device, watcher: Watch
     unit = (points.matches - centre).square().mean(0).sqrt().clamp(min=1e-4)
     points = _scaled(points, centre, unit)
     matches = points.matches
-    trend = torch.linalg.solve(
-        matches.T @ matches + 10 * torch.eye(matches.shape[1], device=device), matches.T @ target
-    )
+    ridge = 10 * torch.eye(matches.shape[1], device=device)
+    trend = torch.linalg.solve(matches.T @ matches + ridge, matches.T @ target)
     everyone = torch.arange(len(points), device=device)
-    weights, noise = _best_weights(
-        points[everyone[:ITEMS_FOR_WEIGHTS]], trend, target[:ITEMS_FOR_WEIGHTS], watcher
-    )
+    sample = everyone[:ITEMS_FOR_WEIGHTS]
+    weights, noise = _best_weights(points[sample], trend, target[sample], watcher)
 
-    covariance = torch.cat(
-        [_covariance(points[some], points, trend, weights) for some in everyone.split(_CHUNK)]
-    )
+    chunks = everyone.split(_CHUNK)
+    covariance = torch.cat([_covariance(points[some], points, trend, weights) for some in chunks])
     watcher.step(0.9, [])
     covariance.diagonal().add_(noise)
     pull = torch.cholesky_solve(target[:, None], torch.linalg.cholesky(covariance))[:, 0]
@@ -94,9 +90,8 @@ def _scaled(points: Points, centre: Tensor, unit: Tensor) -> Points:
 def _parts(first: Points, second: Points, trend: Tensor) -> Iterator[Tensor]:
     cosines = [first.cosines(name, second) for name in sorted(first.parts)]
     near = [(2 * (each - 1)).exp() for each in cosines]
-    likenesses = (
-        [*near, cosines[0]] if len(near) == 1 else [*near, near[0] * near[1], cosines[0] * cosines[1]]
-    )
+    combined = [cosines[0]] if len(near) == 1 else [near[0] * near[1], cosines[0] * cosines[1]]
+    likenesses = [*near, *combined]
     if not len(trend):
         yield from likenesses
         return
@@ -119,7 +114,7 @@ def _covariance(first: Points, second: Points, trend: Tensor, weights: Tensor) -
 
 
 def _best_weights(points: Points, trend: Tensor, target: Tensor, watcher: Watcher) -> tuple[Tensor, float]:
-    """Each round scales a weight by the ratio of the two terms of its slope, which are equal at a maximum."""
+    """Fit the weights. Each round scales one by the ratio of its slope's two terms, which are equal at a maximum."""
     parts = torch.stack([*_parts(points, points, trend), torch.eye(len(points), device=target.device)])
     weights = target.new_full((len(parts),), 0.1)
     for done in range(_ROUNDS):
@@ -134,6 +129,6 @@ def _best_weights(points: Points, trend: Tensor, target: Tensor, watcher: Watche
 
 
 def _as_ratings(ranks: np.ndarray, known_ranks: np.ndarray, ratings: np.ndarray) -> np.ndarray:
-    """Carried on past the ends of the scale, so that the order is kept."""
+    """Map ranks to ratings, carrying on past the ends of the scale so that the order is kept."""
     beyond = ranks - ranks.clip(known_ranks[0], known_ranks[-1])
     return np.interp(ranks, known_ranks, ratings) + beyond * np.ptp(ratings) / (4 * np.ptp(known_ranks) or 1)

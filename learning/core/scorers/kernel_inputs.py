@@ -38,7 +38,7 @@ class Points:
 
 
 def make_bank(vectors: ItemVectors) -> dict[str, np.ndarray]:
-    """What `make_points` needs to know of the training items."""
+    """Gather what `make_points` needs to know of the training items."""
     bank = {}
     for name, part in vectors.parts.items():
         unit = normalize(torch.tensor(part.vectors, dtype=torch.float32), dim=1)

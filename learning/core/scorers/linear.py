@@ -15,14 +15,9 @@ class Linear(Scorer):
 
     @classmethod
     def of(cls, fit: Fit) -> "Linear":
-        return cls(
-            {
-                "weights": fit.posterior.weights.cpu().numpy(),
-                "weight_root": fit.posterior.weight_root.cpu().numpy(),
-                "offset_variance": np.array(fit.offset_variance),
-                **{f"features.{name}": array for name, array in fit.features.recipe.items()},
-            }
-        )
+        arrays = {name: getattr(fit.posterior, name).cpu().numpy() for name in ("weights", "weight_root")}
+        arrays["offset_variance"] = np.array(fit.offset_variance)
+        return cls(arrays | {f"features.{name}": array for name, array in fit.features.recipe.items()})
 
     def score(self, vectors: ItemVectors, device: torch.device) -> np.ndarray:
         if not len(self.arrays["weights"]):

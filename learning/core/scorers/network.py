@@ -15,15 +15,10 @@ class Inputs:
     """Each distinct vector goes to the device once, and a batch is gathered there."""
 
     def __init__(self, vectors: ItemVectors, scaling: dict[str, np.ndarray], device: torch.device) -> None:
-        self.parts = [
-            (
-                torch.tensor((part.vectors - scaling[f"{name}_mean"]) / scaling[f"{name}_sd"])
-                .float()
-                .to(device),
-                torch.as_tensor(part.rows, device=device),
-            )
-            for name, part in sorted(vectors.parts.items())
-        ]
+        self.parts: list[tuple[Tensor, Tensor]] = []
+        for name, part in sorted(vectors.parts.items()):
+            scaled = torch.tensor((part.vectors - scaling[f"{name}_mean"]) / scaling[f"{name}_sd"])
+            self.parts.append((scaled.float().to(device), torch.as_tensor(part.rows, device=device)))
         self.width = sum(matrix.shape[1] for matrix, _ in self.parts)
         self.count, self.device = vectors.count, device
 
@@ -32,13 +27,12 @@ class Inputs:
 
 
 def scaling_of(vectors: ItemVectors) -> dict[str, np.ndarray]:
-    """Unit vectors have tiny entries, which the published learning rates would barely move on."""
+    """Find each part's mean and sd. Unit vectors' tiny entries would barely move the published learning rates."""
     scaling = {}
     for name, part in vectors.parts.items():
         scaling[f"{name}_mean"] = part.vectors.mean(0, dtype=np.float32)
-        scaling[f"{name}_sd"] = np.array(
-            max(np.sqrt(part.vectors.var(0, dtype=np.float32).mean()), 1e-6), "f4"
-        )
+        sd = np.sqrt(part.vectors.var(0, dtype=np.float32).mean())
+        scaling[f"{name}_sd"] = np.array(max(sd, 1e-6), "f4")
     return scaling
 
 
@@ -60,13 +54,9 @@ class Network(Scorer):
 
     @classmethod
     def of(cls, layers: nn.Module, scaling: dict[str, np.ndarray], centre: float, unit: float) -> "Network":
-        return cls(
-            {
-                **{f"layers.{name}": value.cpu().numpy() for name, value in layers.state_dict().items()},
-                **{f"inputs.{name}": value for name, value in scaling.items()},
-                "output": np.array([centre, unit]),
-            }
-        )
+        arrays = {f"layers.{name}": value.cpu().numpy() for name, value in layers.state_dict().items()}
+        arrays |= {f"inputs.{name}": value for name, value in scaling.items()}
+        return cls(arrays | {"output": np.array([centre, unit])})
 
     def score(self, vectors: ItemVectors, device: torch.device) -> np.ndarray:
         inputs = Inputs(vectors, self.under("inputs."), device)

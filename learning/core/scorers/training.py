@@ -11,7 +11,7 @@ from learning.recipes import RANKER
 def train(
     recipe: str, data: Labelled, seed: int, device: torch.device, watcher: Watcher | None = None
 ) -> Trained:
-    """The same data and seed give the same scorer on the same device. Raises `TooFewLabels`."""
+    """Train a recipe, or raise `TooFewLabels`. The same data, seed and device give the same scorer."""
     data, watcher = data.with_vectors(), watcher or Watcher()
     if not len(data.images):
         raise TooFewLabels("has no items with vectors to learn from")

@@ -5,7 +5,7 @@ from typing import Any
 from annotation.study.creating import find_study
 from jobs import commands
 from jobs.waiting import wait_for
-from learning.simulating import SimulationForm, queue_simulation, summary_rows, summary_sentence
+from learning.simulating import SimulationForm, summary_rows, summary_sentence
 
 
 class Command(commands.Command):
@@ -17,7 +17,7 @@ class Command(commands.Command):
         parser.add_argument("--format", choices=["text", "json"], default="text")
 
     def handle(self, *args: Any, slug: str, **options: Any) -> None:
-        job = wait_for(queue_simulation(find_study(slug), SimulationForm(options)), self.tell)
+        job = wait_for(SimulationForm(find_study(slug), options).queue(), self.tell)
         result = job.result["simulation"]
         if options["format"] == "json":
             self.stdout.write(json.dumps(result, indent=1))
