@@ -6,7 +6,6 @@ from django.db.models import QuerySet
 
 from annotation.models import Membership, Study
 from jobs.errors import UserError
-from jobs.models import Job
 
 Role = Membership.Role
 EDITORS = (Role.OWNER, Role.RESEARCHER)
@@ -44,5 +43,3 @@ def set_role(study: Study, username: str, role: str) -> None:
         study.members.update_or_create(user=user, defaults={"role": role})
     else:
         study.members.filter(user=user).delete()
-        # A job's log and file are open to whoever started it.
-        Job.objects.filter(subject=study.subject, created_by=user).update(created_by=None)
