@@ -5,7 +5,6 @@ from annotation.task_types.cross_pair import CrossPair
 from annotation.task_types.rating import Rating
 from annotation.task_types.same_image import SameImage
 
-#: Add a new task at the end: `learning` numbers tasks by their place.
 TASK_TYPES: dict[str, TaskType] = {task.name: task for task in (Rating(), CrossPair(), SameImage())}
 TASKS = tuple(TASK_TYPES)
 TASK_NAMES = {name: task.title for name, task in TASK_TYPES.items()}
