@@ -25,7 +25,7 @@ RELIABILITY = {
     "preset": (PRESET, World()),
     "preset, images differ more than captions": (PRESET, IMAGES_DIFFER),
     "the same, with a rough truth": (PRESET, replace(IMAGES_DIFFER, truth_error=0.4)),
-    "preset, half the noise": (PRESET, World(noise=0.35)),
+    "preset, noise of sd 0.35": (PRESET, World(noise=0.35)),
     "preset, very unlike raters": (PRESET, World(noise_sd=0.4, bias_sd=0.6)),
     "preset, half of all ratings are 1": (PRESET, World(cuts=(0, 0.9, 1.8))),
     "preset, one caption rated, 18 people": (rotation(18, both_captions=False), IMAGES_DIFFER),

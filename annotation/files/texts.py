@@ -9,7 +9,8 @@ from functools import partial
 from itertools import filterfalse, islice
 from typing import BinaryIO
 
-import charset_normalizer
+from charset_normalizer import from_bytes
+from charset_normalizer.utils import identify_sig_or_bom
 
 from jobs.errors import UserError
 
@@ -77,6 +78,8 @@ def read_text(open_file: Callable[[], BinaryIO], source: str, encoding: TextEnco
 def _guess(open_file: Callable[[], BinaryIO], source: str) -> str:
     with open_file() as file:
         sample = file.read(_BLOCK_BYTES)
+        if marked := identify_sig_or_bom(sample)[0]:
+            return marked
         # UTF-16 and UTF-32 show at once, by their null bytes. Elsewhere only the lines beyond ASCII tell anything.
         wide = b"\0" in sample
         if not wide:
@@ -86,10 +89,8 @@ def _guess(open_file: Callable[[], BinaryIO], source: str) -> str:
             if sum(line.decode(errors="ignore").encode() == line for line in lines) * 2 >= len(lines):
                 return "utf-8"
             sample = b"".join(lines)
-    matches = charset_normalizer.from_bytes(sample, cp_exclusion=None if wide else _WIDE)
-    if not matches:
+    # The library cannot tell short Latin texts from others, and Windows' Western code page is by far the likeliest.
+    western = not wide and from_bytes(sample, cp_isolation=["cp1252"])
+    if not (matches := western or from_bytes(sample, cp_exclusion=None if wide else _WIDE)):
         raise UserError(f"{source} is not a table, or its encoding is unknown. {_ADVICE}")
-    # The library cannot tell the Latin code pages apart, and Windows' Western one is by far the likeliest.
-    return (
-        "cp1252" if any("cp1252" in each.could_be_from_charset for each in matches) else matches[0].encoding
-    )
+    return matches[0].encoding

@@ -51,6 +51,9 @@ def choose_criterion(study: Study, asked: str | None = None) -> str:
         )
 
     def first_answered(purpose: Purpose, name: str | None) -> str | None:
+        # Finding that no answer counts would read them all.
+        if not study.annotators.filter(kind__in=purpose.value.kinds).exists():
+            return None
         answers = counted_answers(study, purpose).filter(**{"criterion": name} if name else {})
         return answers.order_by("pk").values_list("criterion", flat=True).first()
 

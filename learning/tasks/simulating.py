@@ -7,7 +7,6 @@ import numpy as np
 import torch
 
 from annotation.models import Study
-from annotation.study.counting import choose_criterion
 from annotation.study.purposes import Purpose
 from annotation.vocabulary import RATING
 from jobs.errors import UserError
@@ -54,7 +53,8 @@ def _worlds(
     """Return a function from a seed to a world, how many items each has, and where its answers come from."""
     plan, entries = study.plan, vectors.entries(study)
     earlier = defaultdict(list)
-    answers = scored_answers(study, Purpose.EARLIER_RATINGS).filter(criterion=choose_criterion(study))
+    # Selection works on the plan's first criterion, and rating columns are stored under it.
+    answers = scored_answers(study, Purpose.EARLIER_RATINGS).filter(criterion=plan.criterion_names[0])
     ratings = answers.filter(question__task=RATING).order_by("pk")
     for item, value in ratings.values_list("question__item_a", "value"):
         earlier[item].append(value)

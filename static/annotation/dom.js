@@ -10,7 +10,7 @@ export function element(tag, properties, ...children) {
 
 const phrases = JSON.parse($("phrases").textContent);
 
-// The keys are those of annotation/phrases.py.
+// The keys are those of annotation/answering/phrases.py.
 export function say(key, values = {}) {
   return phrases[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
 }

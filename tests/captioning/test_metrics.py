@@ -29,7 +29,7 @@ from learning.tasks.hub import EncoderUnavailable
 from tests.factories import command, make_study, picture
 
 CPU = torch.device("cpu")
-REFERENCES = [["a dog runs on grass", "the dog is running"], ["two men sit on a setup"], ["a red car"]]
+REFERENCES = [["a dog runs on grass", "the dog is running"], ["two men sit on a bench"], ["a red car"]]
 
 
 def test_tokenizer_drops_case_and_punctuation_only():
@@ -196,7 +196,7 @@ def image_vector(w, pixels):
 def test_checkpoint_gives_the_vectors_of_openais_network(weights, tmp_path, name):
     torch.save({"state_dict": weights, "epoch": 3}, tmp_path / "pac.pth")
     save_file(weights, tmp_path / "pac.safetensors")
-    model, texts = open_pac(tmp_path / name, CPU), ["A dog", "two men sit on a setup " * 5]
+    model, texts = open_pac(tmp_path / name, CPU), ["A dog", "two men sit on a bench " * 5]
     pixels = np.random.default_rng(0).integers(0, 256, (16, 24, 3), np.uint8)
     assert model.images([Image.fromarray(pixels)])[0] == pytest.approx(
         image_vector(weights, pixels[:, 4:20]), abs=1e-4

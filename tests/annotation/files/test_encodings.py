@@ -33,6 +33,13 @@ def test_unicode_is_read_in_silence_however_late_it_leaves_ascii(write, encoding
     assert last_caption(write(text.encode(encoding))) == (caption, [])
 
 
+def test_a_byte_order_mark_is_obeyed(write, monkeypatch):
+    monkeypatch.setattr("annotation.files.texts._BLOCK_BYTES", 44)
+    assert last_caption(write("image,caption\na.jpg,🐕🐕".encode("utf-16"))) == ("🐕🐕", [])
+    with pytest.raises(UserError, match="line 2"):
+        last_caption(write("image,caption\n".encode("utf-8-sig") + "a.jpg,A café".encode("cp1252")))
+
+
 def test_a_character_may_straddle_two_blocks(write, monkeypatch):
     monkeypatch.setattr("annotation.files.texts._BLOCK_BYTES", 20)
     assert last_caption(write("image,caption\na.jpg,犬犬犬犬犬犬犬犬".encode()))[0] == "犬" * 8
@@ -42,6 +49,8 @@ def test_a_character_may_straddle_two_blocks(write, monkeypatch):
     ("encoding", "caption"),
     [
         ("cp1252", "A café"),
+        ("cp1252", "It’s a dog"),
+        ("cp1252", "São João"),
         ("cp1252", "Café déjà vu"),
         ("cp1251", "Собака бежит по лугу с мячом"),
         ("cp932", "犬がボールを持って草原を走っています"),

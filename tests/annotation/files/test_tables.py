@@ -193,7 +193,7 @@ def test_a_header_may_leave_the_row_numbers_unnamed(write):
         ("cp1252", "A piñata beside a crème brûlée"),
     ],
 )
-def test_windows_code_pages_are_told_apart(write, encoding, caption):
+def test_the_western_code_page_is_guessed_and_others_can_be_named(write, encoding, caption):
     reading = Reading(encoding=TextEncoding("" if encoding == "cp1252" else encoding))
     file = write(f"image,caption\na.jpg,{caption}\n".encode(encoding))
     assert read_items(file, reading=reading)[0].caption == caption
