@@ -23,9 +23,8 @@ def study_report(study: Study, options: Options) -> Report:
     return replace(report, scores=scores, credit=study.plan.credit)
 
 
-def study_judges(study: Study, options: Options) -> tuple[str, list[Judge]]:
+def study_judges(study: Study) -> tuple[str, list[Judge]]:
     """Work out the report's `criterion` and `judges`, without the rest."""
     rows = [row for row, _ in answer_rows(study)]
-    criterion = options.criterion or choose_criterion(study)
-    evidence = gather(rows, criterion=criterion, scale=options.scale, seed=options.seed)
+    evidence = gather(rows, criterion=choose_criterion(study))
     return evidence.criterion, judges(rows, evidence)

@@ -9,7 +9,7 @@ import numpy as np
 
 from analysis.report.evidence import NOT_PEOPLE, Evidence, are_people
 from analysis.report.plain import Inline
-from analysis.stats import consensus, pairing
+from analysis.stats import consensus, pairing, standing_in
 from analysis.stats.concordance import Concordance, TieRule, averaged, linear_kappa, outcome_tables
 from analysis.stats.estimates import ANNOTATORS, COUPLES, Estimate
 from analysis.stats.pooled import pooled_agreement
@@ -73,11 +73,15 @@ class TaskFigures:
 
 
 def task_statistics(evidence: Evidence, task: str) -> "TaskStatistics":
+    return statistics_for(task)(evidence, task)
+
+
+def statistics_for(task: str) -> type["TaskStatistics"]:
     """Choose the statistics for the task's type."""
     if isinstance(TASK_TYPES[task], Rating):
-        return RatingStatistics(evidence, task)
+        return RatingStatistics
     if TASK_TYPES[task].compares:
-        return ComparisonStatistics(evidence, task)
+        return ComparisonStatistics
     raise NotImplementedError(f"The task {task} needs a subclass of TaskStatistics.")
 
 
@@ -86,9 +90,11 @@ class TaskStatistics(ABC):
 
     #: The pooled coefficients for this type alone: their names in the report and in `analysis.stats`.
     own_pooled: ClassVar[dict[str, str]]
+    #: How a model judge's answers are set beside people's.
+    judge_measure: ClassVar[standing_in.Measure]
 
     def __init__(self, evidence: Evidence, task: str) -> None:
-        self.evidence, self.answers = evidence, evidence.of(task)
+        self.evidence, self.answers = evidence, evidence.tasks[task]
         self.judgments = evidence.judgments(task)
         self.jackknife = self.judgments.jackknife
         self.people = are_people(self.answers)
@@ -219,6 +225,7 @@ class TaskStatistics(ABC):
 class RatingStatistics(TaskStatistics):
     own_pooled = {"krippendorff_alpha": "alpha_ordinal", "krippendorff_alpha_interval": "alpha_interval"}
     own_pooled |= {name: name for name in ("icc_1_1", "icc_1_k", "icc_2_1", "icc_2_k")}
+    judge_measure = standing_in.ON_RATINGS
 
     @cached_property
     def ratings(self) -> CoupleRatings:
@@ -267,6 +274,7 @@ class RatingStatistics(TaskStatistics):
 
 class ComparisonStatistics(TaskStatistics):
     own_pooled = {"order_free_alpha": "alpha_order_free", "krippendorff_alpha": "alpha_nominal"}
+    judge_measure = standing_in.ON_COMPARISONS
 
     def as_comparisons(self, couples: pairing.Pairing) -> pairing.Pairing:
         return couples

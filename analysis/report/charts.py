@@ -19,10 +19,6 @@ if TYPE_CHECKING:
 MOST_NAMES, MOST_SYSTEMS, MOST_POINTS = 30, 60, 1500
 
 
-def _height(axes: "Axes", inches: float) -> None:
-    axes.figure.figure.set_figheight(inches)
-
-
 def heat_map(couples: list[AnnotatorFigures], key: str, axes: "Axes") -> None:
     partners = Counter(name for couple in couples for name in couple.annotators)
     names = sorted(name for name, _ in partners.most_common(MOST_NAMES))
@@ -31,7 +27,7 @@ def heat_map(couples: list[AnnotatorFigures], key: str, axes: "Axes") -> None:
         one, other = (place.get(name) for name in couple.annotators)
         if one is not None and other is not None and couple.estimates[key].value is not None:
             grid[one, other] = grid[other, one] = couple.estimates[key].value
-    _height(axes, 5.2 if len(names) > 12 else 3.8)
+    axes.figure.figure.set_figheight(5.2 if len(names) > 12 else 3.8)
     cells = axes.imshow(grid, cmap="RdBu", vmin=-1, vmax=1, interpolation="none")
     axes.figure.colorbar(cells, ax=axes, shrink=0.8, label="κ")
     labels = [label(name, 16) for name in names]
@@ -49,9 +45,9 @@ def heat_map(couples: list[AnnotatorFigures], key: str, axes: "Axes") -> None:
 
 
 def times(evidence: Evidence, axes: "Axes") -> None:
-    timed = {task: evidence.of(task).dropna(subset="seconds") for task in evidence.tasks[::-1]}
+    timed = {task: answers.dropna(subset="seconds") for task, answers in reversed(evidence.tasks.items())}
     timed = {task: answers for task, answers in timed.items() if len(answers)}
-    _height(axes, 1.1 + 0.65 * len(timed))
+    axes.figure.figure.set_figheight(1.1 + 0.65 * len(timed))
     axes.boxplot(
         [answers["seconds"] for answers in timed.values()],
         tick_labels=[TASK_NAMES[task].replace(" ", "\n") for task in timed],
@@ -71,7 +67,7 @@ def times(evidence: Evidence, axes: "Axes") -> None:
 
 def leaderboard(systems: list[System], unit: str, axes: "Axes") -> None:
     shown = systems[:MOST_SYSTEMS]
-    _height(axes, 0.9 + max(0.19 * len(shown), min(0.32 * len(shown), 3)))
+    axes.figure.figure.set_figheight(0.9 + max(0.19 * len(shown), min(0.32 * len(shown), 3)))
     bounded = [(at, *each.ci95) for at, each in enumerate(shown) if each.ci95]
     if bounded:
         axes.hlines(*zip(*bounded, strict=True), color=ACCENT, linewidth=2, alpha=0.55)

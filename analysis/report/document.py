@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 from analysis.drawing import svg_address
-from analysis.report.methods import in_author_year_form
 from analysis.report.prose import sentence
 from analysis.stats.estimates import Estimate
 
@@ -37,11 +36,6 @@ class Paragraph:
     text: str
     #: "verdict", "notice" or none.
     style: str = ""
-    cites: bool = False
-
-    @property
-    def plain(self) -> str:
-        return in_author_year_form(self.text) if self.cites else self.text
 
 
 @dataclass(frozen=True)

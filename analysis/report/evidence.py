@@ -48,19 +48,12 @@ class Evidence:
     left_out: dict[str, int]
     seed: int
 
-    @property
-    def tasks(self) -> list[str]:
-        return [task for task in TASKS if task in self._by_task]
-
-    def of(self, task: str) -> pd.DataFrame:
-        """Select the task's answers, less repeats, which would count as a person agreeing with themselves."""
-        return self._by_task[task]
-
     @cached_property
-    def _by_task(self) -> dict[str, pd.DataFrame]:
+    def tasks(self) -> dict[str, pd.DataFrame]:
+        """Each task's answers, less repeats, which would count as a person agreeing with themselves."""
         first = ~(self.answers["again"] | self.answers["automatic"]).to_numpy()
         tasks = self.answers["task"].to_numpy()
-        return {task: self.answers[first & (tasks == task)] for task in {*tasks[first]}}
+        return {task: self.answers[first & (tasks == task)] for task in TASKS if task in tasks[first]}
 
     @cached_property
     def run_order(self) -> pd.DataFrame:
@@ -91,7 +84,7 @@ class Evidence:
         return jackknife.resampled(defined_mean(means))
 
     def judgments(self, task: str) -> Judgments:
-        answers, compared = self.of(task), TASK_TYPES[task].compares
+        answers, compared = self.tasks[task], TASK_TYPES[task].compares
         question = pd.factorize(answers["question"], sort=True)[0]
         sign = np.where(answers["flipped"], -1, 1)
         truth = np.empty(question.max() + 1)

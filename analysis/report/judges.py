@@ -1,13 +1,12 @@
 """Each model's answers beside people's. No other part of the report sees a model's answers."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from analysis.report.agreement import Estimates
+from analysis.report.agreement import Estimates, statistics_for
 from analysis.report.evidence import Evidence, with_sides
 from analysis.report.plain import IfAny
 from analysis.stats import standing_in
@@ -57,18 +56,15 @@ class Judge:
 
 
 def judges(rows: Sequence[AnswerRow], evidence: Evidence) -> list[Judge]:
-    given = defaultdict[str, list[AnswerRow]](list)
     objection = Purpose.JUDGED.value.objection
-    for row in rows:
-        if row.criterion == evidence.criterion and not objection(
-            row.origin, row.annotator_kind, row.excluded
-        ):
-            given[row.annotator].append(row)
-    return [_judge(name, own, evidence) for name, own in sorted(given.items())]
+    on_criterion = (row for row in rows if row.criterion == evidence.criterion)
+    given = [row for row in on_criterion if not objection(row.origin, row.annotator_kind, row.excluded)]
+    by_judge = pd.DataFrame(given, columns=AnswerRow._fields).groupby("annotator")
+    return [_judge(name, own, evidence) for name, own in by_judge]
 
 
-def _judge(name: str, rows: list[AnswerRow], evidence: Evidence) -> Judge:
-    answers = pd.DataFrame(rows).sort_values("answered_at", kind="stable")
+def _judge(name: str, answers: pd.DataFrame, evidence: Evidence) -> Judge:
+    answers = answers.sort_values("answered_at", kind="stable")
     answers["value"] = [float(words.OUTCOME_VALUES.get(each, each)) for each in answers["answer"]]
     answers = _aligned(answers).drop_duplicates(["task", "items"])
     by_task = dict(iter(answers.groupby("task")))
@@ -85,7 +81,7 @@ def _aligned(answers: pd.DataFrame) -> pd.DataFrame:
 
 def _task(task: str, own: pd.DataFrame, evidence: Evidence) -> JudgedTask:
     judged = dict(zip(own["items"], own["aligned"], strict=True))
-    people = _aligned(evidence.of(task) if task in evidence.tasks else evidence.answers.iloc[:0])
+    people = _aligned(evidence.tasks.get(task, evidence.answers.iloc[:0]))
     shared = people.loc[np.array([each in judged for each in people["items"]], dtype=bool)]
     twice = shared[shared.duplicated("key", keep=False)]
     return JudgedTask(
@@ -108,21 +104,21 @@ def _position_bias(own: pd.DataFrame) -> PositionBias:
 def _agreement(
     task: str, answers: pd.DataFrame, judged: dict[tuple[str, ...], float], evidence: Evidence, fewest: int
 ) -> Agreement:
-    compared = TASK_TYPES[task].compares
-    names = standing_in.COMPARISON_FIGURES if compared else standing_in.RATING_FIGURES
+    measure = statistics_for(task).judge_measure
     if answers.empty:
         needed = "two answers" if fewest > 1 else "an answer"
-        none = dict.fromkeys(names, Estimate.undefined(f"none of its questions has {needed} from people"))
+        reason = f"none of its questions has {needed} from people"
+        none = dict.fromkeys(measure.names, Estimate.undefined(reason))
         return Agreement(none, none, none)
     question = pd.factorize(answers["key"], sort=True)[0]
     theirs = np.empty(question.max() + 1)
     theirs[question] = [judged[each] for each in answers["items"]]
     jackknife, values = evidence.jackknife(answers), answers["aligned"].to_numpy()
-    judge, people = standing_in.agreement(question, values, theirs, jackknife, compared, fewest)
+    judge, people = standing_in.agreement(question, values, theirs, jackknife, measure, fewest)
 
     def estimates(rows: np.ndarray, scale: Scale | None = None) -> Estimates:
         # Rounding error must not pass for variation.
-        by_name = dict(zip(names, rows.round(12).T, strict=True))
+        by_name = dict(zip(measure.names, rows.round(12).T, strict=True))
         return jackknife.estimates(by_name, len(theirs), "questions", _NO_SPREAD, scale)
 
     return Agreement(estimates(judge), estimates(people), estimates(judge - people, "real"))

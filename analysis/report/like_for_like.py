@@ -5,14 +5,13 @@ from enum import StrEnum
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from analysis.report.agreement import ALL_TIES, TaskStatistics
 from analysis.stats import tie_free
 from analysis.stats.consensus import mean_against_truth, question_means
 from analysis.stats.difficulty import matching_weights
 from analysis.stats.estimates import Estimate
+from analysis.stats.judgments import linked
 from analysis.stats.pairing import Pairing, every_two
 from analysis.stats.rated_pairs import Terms, compared_terms, rated_terms
 from analysis.stats.reliability import reliabilities
@@ -174,9 +173,8 @@ def _joint_jackknife(
     image = np.empty(items, dtype=int)
     image[rating.judgments.question] = rating.answers["image_number_a"]
     with_image = np.flatnonzero(image >= 0)
-    ends = (np.r_[questions["a"], with_image], np.r_[questions["b"], items + image[with_image]])
     nodes = items + image.max() + 1
-    part = connected_components(sparse.coo_array((np.ones(len(ends[0])), ends), shape=(nodes, nodes)))[1]
+    part = linked(np.r_[questions["a"], with_image], np.r_[questions["b"], items + image[with_image]], nodes)
     part_of_pair = part[questions["a"]]
     if np.bincount(part_of_pair).max() > len(questions) / FEWEST_PAIRS:
         return None
@@ -244,13 +242,13 @@ def _rated_within_images(rating: TaskStatistics) -> Terms | None:
     return rated_terms(rating.judgments, number[one[some]], number[other[some]], rating.evidence.seed)
 
 
-def _rated_across_images(rating: TaskStatistics, any_two_rated: Pairing) -> Terms:
+def _rated_across_images(rating: TaskStatistics, pairs: Pairing) -> Terms:
     image = rating.answers["image_number_a"].to_numpy()
-    first, second = image[any_two_rated.answers[0]], image[any_two_rated.answers[1]]
+    first, second = image[pairs.answers[0]], image[pairs.answers[1]]
     apart = (first != second) | (first < 0)
     if not apart.any():
         raise Untestable("no two annotators rated the same two items on different images")
-    return replace(Terms.of(any_two_rated), weight=apart.astype(float))
+    return Terms(pairs.first, pairs.second, pairs.answers, pairs.truth, weight=apart.astype(float))
 
 
 def _matched_by_truth(rated: Terms, compared: Terms) -> tuple[Terms, Terms]:

@@ -46,11 +46,10 @@ class Quality:
 
 def quality(evidence: Evidence) -> Quality:
     checks = {task: _comparison_checks(evidence, task) for task in evidence.tasks if task in COMPARISONS}
+    by_excluded = evidence.everything[evidence.everything["excluded"].astype(bool)].groupby("annotator")
     excluded = [
         Excluded(name, len(rows), max(rows["exclusion_reason"]) or "none was given")
-        for name, rows in evidence.everything[evidence.everything["excluded"].astype(bool)].groupby(
-            "annotator"
-        )
+        for name, rows in by_excluded
     ]
     return Quality(checks, *_screening(evidence), excluded)
 
@@ -68,7 +67,7 @@ def _share(evidence: Evidence, answers: pd.DataFrame, hits: pd.Series, undefined
 
 
 def _comparison_checks(evidence: Evidence, task: str) -> dict[str, Estimate]:
-    answers = evidence.of(task)
+    answers = evidence.tasks[task]
     placed = with_sides(answers)
     return {
         "left_share": _share(evidence, placed, placed["chose_left"], "no preference has its sides recorded"),

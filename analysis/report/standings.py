@@ -126,7 +126,8 @@ def standings(answers: pd.DataFrame, units: Units, fit: Fit) -> Standings:
         effects = annotator_effects(fit.residuals, answers["group"].to_numpy(), units.numbers, contrasts)
         shares = _shares(answers, fit)
         withhold(_rests_on_one(shares, effects, contrasts), Cause.ONE_ANNOTATOR)
-        in_common = np.pad(_in_common(shares, contrasts), (parameters, 0), constant_values=1)
+        by_pair = np.minimum(shares[contrasts.first], shares[contrasts.second]).sum(1)
+        in_common = np.pad(by_pair, (parameters, 0), constant_values=1)
         if shares.shape[1] == 2:
             withhold(in_common < MOST_BY_ONE, Cause.TWO_ANNOTATORS)
         separate = in_common < LEAST_IN_COMMON
@@ -209,7 +210,3 @@ def _rests_on_one(shares: np.ndarray, effects: AnnotatorEffects, contrasts: Cont
     by_the_rest = np.pad(1 - shares.max(1), (0, contrasts.count - len(shares)), constant_values=1)
     lopsided = _fewest(by_the_rest, contrasts) < 1 - MOST_BY_ONE - 1e-9
     return lopsided | (effects.loads.visible < LEAST_VISIBLE)
-
-
-def _in_common(shares: np.ndarray, contrasts: Contrasts) -> np.ndarray:
-    return np.minimum(shares[contrasts.first], shares[contrasts.second]).sum(1)

@@ -6,8 +6,9 @@ with the questions like it, which is read from the answers alone, so that a stud
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.special import comb
+
+from analysis.stats.judgments import linked
 
 NOT_REACHED = "automatic ties beyond what people have been asked"
 
@@ -62,9 +63,8 @@ def _numbered(comparisons: pd.DataFrame) -> pd.DataFrame:
 
 def _groups(rows: pd.DataFrame) -> np.ndarray:
     """Give systems the same number if people's answers link them."""
-    given, count = rows[~rows["automatic"]], rows["high"].max() + 1
-    links = sparse.coo_array((np.ones(len(given)), (given["low"], given["high"])), shape=(count, count))
-    return connected_components(links, directed=False)[1]
+    given = rows[~rows["automatic"]]
+    return linked(given["low"], given["high"], rows["high"].max() + 1)
 
 
 def _in_order_of_use(ties: pd.DataFrame, given: pd.DataFrame) -> pd.DataFrame:
@@ -92,7 +92,7 @@ def _with_images(ties: pd.DataFrame, given: pd.DataFrame, quota: int, group: np.
     asked = ties["image"].isin(given["image"])
     # Where all the systems wrote the same caption there is nothing to ask, however far the study goes.
     systems = np.bincount(group)[group[ties["low"]]]
-    nothing_to_ask = ~asked & (ties.groupby("image")["pair"].transform("nunique") >= _pairs_of(systems))
+    nothing_to_ask = ~asked & (ties.groupby("image")["pair"].transform("nunique") >= comb(systems, 2))
     to_ask = asked[~nothing_to_ask].groupby(ties["image"]).any()
     reached = to_ask.mean() if len(to_ask) else 1.0
     if _all_answered(ties[asked], given, quota):
@@ -102,17 +102,13 @@ def _with_images(ties: pd.DataFrame, given: pd.DataFrame, quota: int, group: np.
     return _first(ties[asked], filled).append(_first(ties[nothing_to_ask], filled * reached, most))
 
 
-def _pairs_of(systems: np.ndarray) -> np.ndarray:
-    return systems * (systems - 1) // 2
-
-
 def _all_answered(ties: pd.DataFrame, given: pd.DataFrame, quota: int) -> bool:
     """Tell whether every pair of the systems seen on an image is tied there or has its quota of answers."""
     if given.empty or given["key"].value_counts().min() < quota:
         return False
     rows = pd.concat([ties, given])
     systems = rows.melt("image", ["low", "high"], value_name="system").groupby("image")["system"].nunique()
-    return bool((rows.groupby("image")["pair"].nunique() >= _pairs_of(systems.to_numpy())).all())
+    return bool((rows.groupby("image")["pair"].nunique() >= comb(systems.to_numpy(), 2)).all())
 
 
 def _filled(ties: pd.DataFrame, given: pd.DataFrame, quota: int) -> pd.Series:

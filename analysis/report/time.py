@@ -85,7 +85,7 @@ def _keys(test: MeanTest, mean_key: str) -> dict[str, object]:
 
 
 def time_hypothesis(evidence: Evidence, task: str, smallest_seconds: float) -> TimeHypothesis:
-    timed = pd.concat([evidence.of(RATING), evidence.of(task)])
+    timed = pd.concat([evidence.tasks[RATING], evidence.tasks[task]])
     timed = timed[timed["seconds"].notna()]
     rating, comparing = _means(timed, RATING), _means(timed, task)
     saved = (rating - comparing).dropna()

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from analysis.stats.contrasts import Contrasts, Uncertainty, Variance
+from analysis.stats.judgments import linked
 
 _TINY = 1e-18
 
@@ -89,9 +89,7 @@ class AnnotatorEffects:
         """
         variance, freedom = (self.shifts**2).sum(0), self.loads.freedom.copy()
         is_pair = np.arange(len(pooled)) >= contrasts.count
-        first, second = contrasts.first[pooled[is_pair]], contrasts.second[pooled[is_pair]]
-        links = sparse.coo_array((np.ones(len(first)), (first, second)), shape=(contrasts.count,) * 2)
-        group = connected_components(links, directed=False)[1]
+        group = linked(contrasts.first[pooled[is_pair]], contrasts.second[pooled[is_pair]], contrasts.count)
         group_of_contrast = np.concatenate([group, group[contrasts.first]])
         for number in np.flatnonzero(np.bincount(group) > 2):
             members = pooled & (group_of_contrast == number)

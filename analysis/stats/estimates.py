@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 CONFIDENCE = 0.95
 LEVEL = 0.05
@@ -34,6 +35,11 @@ class Estimate:
 
     def noting(self, *notes: str) -> "Estimate":
         return replace(self, note="; ".join(filter(None, (self.note, *notes))))
+
+
+def critical_t(freedom: float) -> float:
+    """Return how many standard errors a 95% interval reaches on each side."""
+    return float(special.stdtrit(freedom, (1 + CONFIDENCE) / 2))
 
 
 def ratio(top: np.ndarray | float, bottom: np.ndarray | float) -> np.ndarray:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from analysis.stats.resampling import Jackknife
 
@@ -36,3 +37,9 @@ def summing(groups: np.ndarray, count: int | None = None) -> sparse.csr_array:
     """Make a matrix that adds up rows by their group."""
     shape = (int(groups.max(initial=-1)) + 1 if count is None else count, len(groups))
     return sparse.csc_array((np.ones(len(groups)), groups, np.arange(len(groups) + 1)), shape=shape).tocsr()
+
+
+def linked(first: np.ndarray, second: np.ndarray, count: int) -> np.ndarray:
+    """Give each of `count` nodes a number that it shares with all those that these links connect it to."""
+    links = sparse.coo_array((np.ones(len(first)), (first, second)), shape=(count, count))
+    return connected_components(links, directed=False)[1]

@@ -5,9 +5,9 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from scipy import special, stats
+from scipy import stats
 
-from analysis.stats.estimates import LEVEL
+from analysis.stats.estimates import LEVEL, critical_t
 from analysis.stats.resampling import Resampled
 from analysis.stats.t_test import Variances, mixed_freedom
 
@@ -20,7 +20,7 @@ def annotators_for_t_test(effect: float, sd: float, *, groups: int = 1) -> int:
 
     def enough(size: int) -> bool:
         freedom, shift = groups * (size - 1), effect / sd * math.sqrt(size / groups)
-        return bool(shift > 50 or stats.nct.sf(_critical_t(freedom), freedom, shift) >= POWER)
+        return bool(shift > 50 or stats.nct.sf(critical_t(freedom), freedom, shift) >= POWER)
 
     return groups * (2 + bisect.bisect_left(range(2, _MOST), True, key=enough))
 
@@ -45,7 +45,7 @@ def size_needed(effect: float, variances: Variances, study: Size) -> Size | None
 
     def smallest(sized: Callable[[int], Size], fewest: int) -> Size | None:
         def enough(count: int) -> bool:
-            return _power(effect, _scaled(variances, study, sized(count)), sized(count)) >= POWER
+            return _power(effect, variances, study, sized(count)) >= POWER
 
         count = fewest + bisect.bisect_left(range(fewest, _MOST), True, key=enough)
         return sized(count) if count < _MOST else None
@@ -91,27 +91,18 @@ def likely_variances(difference: Resampled, study: Size) -> Variances:
     return Variances(annotators, likely(variances.questions, 2 * study.questions), variances.answers)
 
 
-def _critical_t(freedom: float) -> float:
-    return -special.stdtrit(freedom, LEVEL / 2)
-
-
-def _scaled(variances: Variances, study: Size, size: Size) -> Variances:
-    """Scale the study's variances to another size."""
+def _power(effect: float, found: Variances, study: Size, size: Size) -> float:
+    """Compute the power at another size, from the variances found in the study."""
     annotators, questions = size.annotators / study.annotators, size.questions / study.questions
     answers = annotators * questions if study.dense else questions
-    return Variances(
-        variances.annotators / annotators, variances.questions / questions, variances.answers / answers
-    )
-
-
-def _power(effect: float, variances: Variances, size: Size) -> float:
+    variances = Variances(found.annotators / annotators, found.questions / questions, found.answers / answers)
     by_questions = variances.questions + variances.answers
     error = math.sqrt(variances.annotators + by_questions)
     if effect > 50 * error:
         return 1.0
     annotators_freedom = max(size.annotators - 1, 1)
     freedom = mixed_freedom(by_questions / error**2, max(2 * (size.questions - 1), 1), annotators_freedom)
-    over_both = _critical_t(freedom) * error
-    over_annotators = _critical_t(annotators_freedom) * math.sqrt(variances.annotators + variances.answers)
+    over_both = critical_t(freedom) * error
+    over_annotators = critical_t(annotators_freedom) * math.sqrt(variances.annotators + variances.answers)
     reach = max(over_both, over_annotators)
     return float(stats.nct.sf(reach / error, freedom, effect / error))

@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.stats.crossed import fit_crossed
 from analysis.stats.estimates import ratio
 from analysis.stats.judgments import Judgments
-from analysis.stats.pairing import Pairing, every_two
+from analysis.stats.pairing import every_two
 from analysis.stats.resampling import Jackknife
 from analysis.stats.tie_free import Outcomes
 
@@ -30,19 +30,14 @@ class Terms:
     truth: np.ndarray
     weight: np.ndarray
     #: The squared difference in raters' generosity that is left in the outcomes.
-    squared_bias: np.ndarray
-
-    @classmethod
-    def of(cls, pairing: Pairing) -> "Terms":
-        ones = np.ones(len(pairing.first))
-        return cls(pairing.first, pairing.second, pairing.answers, pairing.truth, ones, 0 * ones)
+    squared_bias: np.ndarray | float = 0.0
 
     def outcomes(self, jackknife: Jackknife) -> Outcomes:
         cell = (3 * (self.first + 1) + self.second + 1).astype(int)
         return Outcomes.of(jackknife.sums(cell, 9, self.weight, self.answers).reshape(-1, 3, 3))
 
     def bias_variance(self, jackknife: Jackknife) -> np.ndarray:
-        if not self.squared_bias.any():
+        if not np.any(self.squared_bias):
             return np.zeros(jackknife.rows)
         add = jackknife.adder(np.zeros(len(self.weight), dtype=int), 1, self.answers)
         return ratio(add(self.weight * self.squared_bias), add(self.weight))[:, 0]
@@ -61,7 +56,6 @@ def compared_terms(comparisons: Judgments, questions: np.ndarray, seed: int) -> 
         answers=(first, second),
         truth=comparisons.truth[question],
         weight=1 / np.bincount(question)[question],
-        squared_bias=np.zeros(len(first)),
     )
 
 

@@ -10,9 +10,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy import special
 
-from analysis.stats.estimates import ANNOTATORS, CONFIDENCE, COUPLES, LEVEL, Estimate, ratio
+from analysis.stats.estimates import ANNOTATORS, COUPLES, LEVEL, Estimate, critical_t, ratio
 
 Scale = Literal["real", "positive", "proportion", "coefficient", "reliability"]
 
@@ -30,10 +29,10 @@ def scale_of(statistic: str) -> Scale:
     return "positive" if statistic == "mae" else "coefficient"
 
 
-def group(units: np.ndarray, seed: int, answers: int | None = None) -> np.ndarray:
+def group(units: np.ndarray, seed: int) -> np.ndarray:
     """Number the units from 0, merging them at random if there are too many to leave out one by one."""
     distinct, numbers = np.unique(units, return_inverse=True)
-    affordable = max(_WORK // max(answers or len(units), 1), _FEWEST_GROUPS)
+    affordable = max(_WORK // max(units.shape[-1], 1), _FEWEST_GROUPS)
     limit = min(affordable, _MOST_GROUPS)
     if len(distinct) <= min(affordable, _SINGLY):
         return numbers.reshape(units.shape)
@@ -86,7 +85,7 @@ class Resampled:
             return self._at_the_edge(n, of, scale)
         if error == 0:
             return Estimate(self.value, n, of, reason="it does not vary, so it has no interval")
-        reach = float(special.stdtrit(freedom, (1 + CONFIDENCE) / 2)) * error
+        reach = critical_t(freedom) * error
         note = ""
         if self.annotators and sum(map(math.isfinite, self.annotators.values())) < 2:
             note = "the interval holds for these annotators only, as there are too few to resample"
@@ -133,20 +132,17 @@ def _interval(value: float, reach: float, scale: Scale) -> tuple[float, float]:
 class Jackknife:
     """Its results have a row for the whole data, then one for each group left out."""
 
-    def __init__(self, annotators: np.ndarray | None, questions: np.ndarray | None, seed: int = 0) -> None:
-        """Give each answer's annotator group (from `group`) and question, or None to hold that side fixed.
+    def __init__(self, annotators: np.ndarray | None, questions: np.ndarray, seed: int = 0) -> None:
+        """Give each answer's annotator group (from `group`), or None to hold annotators fixed, and its question.
 
         `questions` may have two rows, where an answer belongs to two units, such as two images.
         """
-        self._annotator_groups = np.unique(annotators).tolist() if annotators is not None else []
-        cells = None
-        if annotators is not None and questions is not None:
-            cells = annotators.astype(np.int64) * (questions.max(initial=0) + 1) + questions
-        sides = [
-            None if annotators is None else np.unique(annotators, return_inverse=True)[1],
-            None if questions is None else group(questions, seed, questions.shape[-1]),
-            None if cells is None else group(cells, seed + 1, cells.shape[-1]),
-        ]
+        self._annotator_groups, people, cells = [], None, None
+        if annotators is not None:
+            groups, people = np.unique(annotators, return_inverse=True)
+            self._annotator_groups = groups.tolist()
+            cells = group(annotators.astype(np.int64) * (questions.max(initial=0) + 1) + questions, seed + 1)
+        sides = [people, group(questions, seed), cells]
         sizes = [0 if side is None else int(side.max(initial=-1)) + 1 for side in sides]
         self._sides = [(np.atleast_2d(side), sizes[at]) for at, side in enumerate(sides) if side is not None]
         self._ends = np.cumsum(sizes).tolist()

@@ -4,6 +4,9 @@ Every question weighs the same: it gives the judge and a person drawn at random,
 random. So both figures have the same questions and the same people behind them.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -12,8 +15,12 @@ from analysis.stats.estimates import CONFIDENCE, Estimate, chance_corrected, rat
 from analysis.stats.judgments import summing
 from analysis.stats.resampling import Jackknife
 
-COMPARISON_FIGURES = ("observed_agreement", "order_free_kappa", "agreement_ties_as_coin_tosses")
-RATING_FIGURES = ("observed_agreement", "quadratic_kappa", "spearman")
+
+@dataclass(frozen=True)
+class Measure:
+    names: tuple[str, ...]
+    #: From two judges' values and their weights, a row for each name.
+    compute: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
 def agreement(
@@ -21,7 +28,7 @@ def agreement(
     value: np.ndarray,
     judged: np.ndarray,
     jackknife: Jackknife,
-    compared: bool,
+    measure: Measure,
     fewest: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Compute the judge's figures and people's, by jackknife row, on questions that keep `fewest` answers.
@@ -34,15 +41,14 @@ def agreement(
     by_cell, by_question = summing(cell), summing(of)
     table = pd.DataFrame({"of": of, "cell": np.arange(len(cells))})
     one, other = table.merge(table, on="of")[["cell_x", "cell_y"]].to_numpy().T
-    measure = _on_comparisons if compared else _on_ratings
 
     def figures(keep: np.ndarray) -> np.ndarray:
         counts = by_cell @ keep
         sizes = (by_question @ counts)[of]
         shares = counts * (sizes >= fewest) / np.maximum(sizes, 1)
         couples = shares[one] * (counts[other] - (one == other)[:, None]) / np.maximum(sizes[one] - 1, 1)
-        with_judge = measure(judged[of], given, shares)
-        return np.concatenate([with_judge, measure(given[one], given[other], couples)])
+        with_judge = measure.compute(judged[of], given, shares)
+        return np.concatenate([with_judge, measure.compute(given[one], given[other], couples)])
 
     judge, people = np.split(jackknife.each_row(figures), 2, axis=1)
     return judge, people
@@ -69,6 +75,12 @@ def _centred_ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     point = np.unique(values, return_inverse=True)[1]
     shares = summing(point) @ weights
     return (shares.cumsum(0) - shares / 2 - 0.5)[point]
+
+
+ON_COMPARISONS = Measure(
+    ("observed_agreement", "order_free_kappa", "agreement_ties_as_coin_tosses"), _on_comparisons
+)
+ON_RATINGS = Measure(("observed_agreement", "quadratic_kappa", "spearman"), _on_ratings)
 
 
 def position_bias(chose_first: np.ndarray) -> tuple[Estimate, float | None]:

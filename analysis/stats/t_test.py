@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from analysis.stats.estimates import CONFIDENCE
+from analysis.stats.estimates import critical_t
 from analysis.stats.resampling import Resampled
 
 
@@ -18,7 +18,7 @@ class TTest:
     @property
     def reach(self) -> float:
         """Half the width of the 95% interval."""
-        return float(special.stdtrit(self.freedom, (1 + CONFIDENCE) / 2)) * self.error
+        return critical_t(self.freedom) * self.error
 
     @property
     def ci95(self) -> tuple[float, float]:

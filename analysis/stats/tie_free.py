@@ -13,6 +13,7 @@ from functools import cache
 
 import numpy as np
 from scipy.special import ndtr
+from scipy.stats import norm
 
 from analysis.stats.estimates import ratio
 
@@ -153,13 +154,9 @@ def _expected(separation: float, *, stepped: bool) -> Outcomes:
 
 def _gap_chances(separation: float) -> np.ndarray:
     """Return the chance of each of `_GAPS`."""
-    one_way = _density((_GAPS - np.sqrt(separation)) / np.sqrt(1 - separation))
+    one_way = norm.pdf((_GAPS - np.sqrt(separation)) / np.sqrt(1 - separation))
     return (one_way + one_way[::-1]) / (2 * one_way.sum())
 
 
-def _density(x: np.ndarray) -> np.ndarray:
-    return np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi)
-
-
 def _integral_of_ndtr(x: np.ndarray) -> np.ndarray:
-    return x * ndtr(x) + _density(x)
+    return x * ndtr(x) + norm.pdf(x)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from analysis.stats.crossed import CrossedFit, fit_crossed
-from analysis.stats.estimates import CONFIDENCE, Estimate
+from analysis.stats.estimates import Estimate, critical_t
 from analysis.stats.resampling import Jackknife, Resampled
 from analysis.stats.t_test import TTest, cautious_test
 
@@ -104,7 +104,7 @@ def _seconds_without_pauses(log_time: np.ndarray) -> np.ndarray:
 def _mean_without_pauses(log_time: np.ndarray, annotator: np.ndarray) -> tuple[float, float]:
     """Return the mean of the annotators' mean seconds, and half the width of the 95% interval of its logarithm."""
     means = np.bincount(annotator, _seconds_without_pauses(log_time)) / np.bincount(annotator)
-    reach = stats.t.ppf((1 + CONFIDENCE) / 2, len(means) - 1) * stats.sem(means) / means.mean()
+    reach = critical_t(len(means) - 1) * stats.sem(means) / means.mean()
     return float(means.mean()), float(reach)
 
 

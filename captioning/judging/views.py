@@ -4,7 +4,6 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from analysis.report.assembly import Options
 from analysis.report.layout.judges import judges_section
 from analysis.stored import is_long
 from analysis.studies import study_judges
@@ -40,6 +39,6 @@ def judge_page(request: HttpRequest, slug: str) -> HttpResponse:
         "requests": requests_made(study),
     }
     if any(each.answers for each in counts) and not (job and job.active) and not is_long(study):
-        criterion, figures = study_judges(study, Options())
+        criterion, figures = study_judges(study)
         context["sections"] = [judges_section(figures, criterion)] if figures else []
     return render(request, "captioning/judge.html", context)

@@ -8,6 +8,7 @@ import pytest
 
 from analysis.report.agreement import task_statistics
 from analysis.report.evidence import gather
+from analysis.report.judges import judges
 from annotation.files.answers import AnswerRow
 from annotation.task_types import TASK_TYPES
 from tests.analysis.reports import duels, figures, ratings
@@ -93,6 +94,14 @@ def test_a_task_that_neither_rates_nor_compares_is_not_analysed_as_either(monkey
     monkeypatch.setitem(TASK_TYPES, "marking", SimpleNamespace(compares=False))
     with pytest.raises(NotImplementedError, match="marking"):
         task_statistics(gather(ratings([1, 2])), "marking")
+
+
+def test_a_models_answers_to_such_a_task_are_not_analysed_as_ratings(monkeypatch):
+    monkeypatch.setitem(TASK_TYPES, "marking", SimpleNamespace(compares=False))
+    monkeypatch.setattr("analysis.report.judges.TASKS", tuple(TASK_TYPES))
+    marks = [row._replace(task="marking") for row in ratings([1, 2], annotator_kind="model", origin="fixed")]
+    with pytest.raises(NotImplementedError, match="marking"):
+        judges(marks, gather(ratings([1, 2])))
 
 
 def test_groups_that_never_met_are_not_comparable():

@@ -59,18 +59,18 @@ def escape(text: str) -> str:
 
 def _stand_ins(body: str) -> str:
     """Have pdfLaTeX print the code point of any character that it lacks, where it would otherwise stop."""
-    codes = [f"{ord(letter):04X}" for letter in sorted(set(body)) if ord(letter) > 0xFF]
+    codes = {letter: f"{ord(letter):04X}" for letter in sorted(set(body)) if ord(letter) > 0xFF}
     lines = [
-        rf"\ifcsname u8:\detokenize{{{chr(int(code, 16))}}}\endcsname\else"
+        rf"\ifcsname u8:\detokenize{{{letter}}}\endcsname\else"
         rf"\DeclareUnicodeCharacter{{{code}}}{{\texttt{{U+{code}}}}}\fi"
-        for code in codes
+        for letter, code in codes.items()
     ]
     return "\n".join([r"\ifdefined\DeclareUnicodeCharacter", *lines, r"\fi", ""]) if lines else ""
 
 
 def _block(block: Block) -> Iterator[str]:
     if isinstance(block, Paragraph):
-        text = escape(block.plain)
+        text = escape(block.text)
         yield rf"\textbf{{{text}}}" if block.style == "verdict" else text
     elif isinstance(block, Code):
         yield f"{{\\scriptsize\n\\begin{{verbatim}}\n{block.text}\n\\end{{verbatim}}\n}}"

@@ -31,7 +31,7 @@ def write_xlsx(report: Report) -> bytes:
         for block in section.blocks:
             if isinstance(block, Paragraph):
                 sheet.add([])
-                sheet.add_prose(block.plain)
+                sheet.add_prose(block.text)
             elif isinstance(block, Code):
                 for line in ["", *block.text.splitlines()]:
                     sheet.add([line])

@@ -9,12 +9,13 @@ from analysis.report.layout.quality import quality_section
 from analysis.report.layout.reliability import reliability_section
 from analysis.report.layout.systems import systems_section
 from analysis.report.layout.time import time_section
+from analysis.report.methods import in_author_year_form
 from analysis.report.prose import listed, plural, sentence
 from annotation.task_types import TASK_NAMES
 
 
 def sections(report: Report) -> list[Section]:
-    figures = report.figures
+    figures, methods = report.figures, report.figures.methods
     judges = judges_section(figures.judges, figures.criterion)
     if not figures.tasks:
         return [section for section in (_summary(report), judges) if section.blocks]
@@ -26,9 +27,7 @@ def sections(report: Report) -> list[Section]:
         reliability_section(report),
         quality_section(report),
         judges,
-        Section(
-            "Methods", [Paragraph(figures.methods.text, cites=True), Code("BibTeX", figures.methods.bibtex)]
-        ),
+        Section("Methods", [Paragraph(in_author_year_form(methods.text)), Code("BibTeX", methods.bibtex)]),
     ]
     return [section for section in found if section.blocks]
 

@@ -2,7 +2,6 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
-from analysis.report.assembly import Options
 from analysis.report.formats.markdown import escape, section_text
 from analysis.report.layout.judges import judges_section
 from analysis.report.plain import plain
@@ -40,7 +39,7 @@ class Command(commands.Command):
                 self.stdout.write(part, ending="")
             return
         job = wait_for(JudgeForm(study, options, any_model=True).queue(), self.tell)
-        criterion, figures = study_judges(study, Options())
+        criterion, figures = study_judges(study)
         if options["format"] == "json":
             result = job.result["judge"] | {"criterion": criterion, "judges": plain(figures)}
             self.stdout.write(json.dumps(result, indent=1))
