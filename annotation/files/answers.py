@@ -75,11 +75,6 @@ Entries = Iterable[tuple[Row, AnswerRow]]
 Facts = defaultdict[str, dict[str, object]]
 
 
-class ParsedAnswers(NamedTuple):
-    answers: list[AnswerRow]
-    missing: int
-
-
 @dataclass
 class AnswerFile:
     """A file that has been checked. Its answers wait on disk."""
@@ -124,9 +119,10 @@ def _plain(lists: list[list[Any]]) -> list[list[Any]]:
     return [[str(each) if type(each) is TextList else each for each in values] for values in lists]
 
 
-def parse_answers(table: Table) -> ParsedAnswers:
+def parse_answers(table: Table) -> tuple[list[AnswerRow], int]:
+    """Read the answers, and count the rows with none."""
     table, rows, columns = _parse(table, Facts(dict))
-    return ParsedAnswers([*map(AnswerRow._make, zip(*columns, strict=True))], len(table.rows) - len(rows))
+    return [*map(AnswerRow._make, zip(*columns, strict=True))], len(table.rows) - len(rows)
 
 
 def recognise_layout(table: Table) -> None:

@@ -8,9 +8,10 @@ from jobs.errors import UserError
 CAPTIONS_FILE = "Flickr8k.token.txt"
 _CAPTION_ID = r"\S+\.\w+#\d+"
 _PAIR = rf"(\S+)\s+({_CAPTION_ID})\s+"
+# An expert's line would pass for the crowd's, so the experts' format is tried first.
 _LINES = {
-    Format.FLICKR_CAPTIONS: re.compile(rf"({_CAPTION_ID})[\t ]\s*(\S[^\t]*)"),
     Format.FLICKR_EXPERTS: re.compile(_PAIR + r"([1-4])\s+([1-4])\s+([1-4])"),
+    Format.FLICKR_CAPTIONS: re.compile(rf"({_CAPTION_ID})[\t ]\s*(\S[^\t]*)"),
     Format.FLICKR_CROWD: re.compile(_PAIR + r"[\d.,]+\s+(\d{1,3})\s+(\d{1,3})"),
 }
 
@@ -19,14 +20,10 @@ def flickr_format(text: str) -> Format | None:
     lines = [line.strip() for line in text[:20_000].splitlines() if line.strip()][:30]
     if lines and lines[0].lower().startswith(("id", "image", "caption")) and "#" not in lines[0]:
         return None
-    # An expert's line would pass for the crowd's, so the experts' format wins a draw.
-    matches = {
-        file_format: sum(bool(pattern.fullmatch(line)) for line in lines)
-        for file_format, pattern in _LINES.items()
-    }
-    if matches[Format.FLICKR_EXPERTS] * 2 > len(lines):
-        return Format.FLICKR_EXPERTS
-    return next((file_format for file_format, count in matches.items() if count * 2 > len(lines)), None)
+    for file_format, pattern in _LINES.items():
+        if sum(bool(pattern.fullmatch(line)) for line in lines) * 2 > len(lines):
+            return file_format
+    return None
 
 
 def flickr_records(text: str, file_format: Format, source: str) -> Records:

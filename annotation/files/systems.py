@@ -47,10 +47,7 @@ def _holds_sentences(table: Table, at: int) -> bool:
 
 def one_row_per_system(table: Table, systems: Sequence[str], scores: Collection[str]) -> Table:
     """Give each system's caption a row. `scores` are columns that judge one caption, so cannot be shared."""
-    for header in systems:
-        if normal_name(header) not in table.columns:
-            raise table.lacks(f"no column {header!r} to use as a system's captions")
-    places = [*dict.fromkeys(table.columns[normal_name(header)] for header in systems)]
+    places = [*dict.fromkeys(table.position(header, "to use as a system's captions") for header in systems)]
     for role in ("caption", "system", *scores):
         if role in table.columns and table.columns[role] not in places:
             raise UserError(

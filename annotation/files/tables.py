@@ -58,6 +58,12 @@ class Table:
             problem = self.lacks(f"no {' or '.join(map(repr, missing))} column")
             raise NeedsRoles(problem, f"Rename one, or use --column {missing[0]}=NAME. {advice}")
 
+    def position(self, header: str, use: str = "") -> int:
+        """Find a column that the user named. `use` says what for, should there be none."""
+        if normal_name(header) not in self.columns:
+            raise self.lacks(f"no column {header!r} {use}".rstrip())
+        return self.columns[normal_name(header)]
+
     def derive(self, headers: Sequence[str], lines: Lines) -> "Table":
         """Make another table from the same file, whose errors still name the file's rows."""
         columns = {normal_name(header): at for at, header in enumerate(headers)}
@@ -202,7 +208,8 @@ def read_parts(
         for row in table.rows[:500]
         for cell in row.cells
     )
-    _assign_roles(table, named)
+    given = {role: table.position(header, f"to use as {role}") for role, header in named.items()}
+    table.columns = {name: at for name, at in table.columns.items() if at not in given.values()} | given
     for key, value in roles.items():
         if key.startswith(CHOICE):
             meaning = value.strip().lower()
@@ -245,14 +252,6 @@ def _add_rows(table: Table, lines: Lines, width: int) -> None:
             )
         if cells != table.headers:
             table.rows.append(row)
-
-
-def _assign_roles(table: Table, roles: Roles) -> None:
-    for role, header in roles.items():
-        if normal_name(header) not in table.columns:
-            raise table.lacks(f"no column {header!r} to use as {role}")
-    given = {role: table.columns[normal_name(header)] for role, header in roles.items()}
-    table.columns = {name: at for name, at in table.columns.items() if at not in given.values()} | given
 
 
 def parse_roles(options: Iterable[str], known: Collection[str]) -> dict[str, str]:

@@ -29,7 +29,8 @@ def read_long_or_wide(
     ]
     if people or "answer" not in table.columns:
         if columns:
-            return _ratings(table, _people(table, columns), words.PERSON), 0
+            by_person = {table.headers[table.position(name)]: name for name in columns}
+            return _ratings(table, by_person, words.PERSON), 0
         if numbered := items.rating_columns(table):
             return _ratings(table, numbered, words.UNATTRIBUTED), 0
     if not {"answer", "winner", "is_a_selected"} & set(table.columns):
@@ -37,8 +38,7 @@ def read_long_or_wide(
             "no 'answer' column",
             "Use --column answer=NAME, or for a table with a column for each person, --people NAME,NAME.",
         )
-    file = answers.parse_answers(table)
-    return file.answers, file.missing
+    return answers.parse_answers(table)
 
 
 def _votes(table: Table) -> list[AnswerRow]:
@@ -49,12 +49,6 @@ def _votes(table: Table) -> list[AnswerRow]:
         for row in table.rows
         for n, value in enumerate([1.0] * int(row.text("yes")) + [0.0] * int(row.text("no")), 1)
     ]
-
-
-def _people(table: Table, columns: Sequence[str]) -> dict[str, str]:
-    if unknown := [name for name in columns if name not in table.columns]:
-        raise table.lacks(f"no column {unknown[0]!r}")
-    return {table.headers[table.columns[name]]: name for name in columns}
 
 
 def _ratings(table: Table, columns: Mapping[str, str], kind: str) -> list[AnswerRow]:

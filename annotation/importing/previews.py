@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from annotation.files import answers, items, label_tasks
@@ -14,12 +14,14 @@ from annotation.importing import questions, references
 from jobs.errors import UserError
 
 HEAD, SHOWN = 300, 5
-_KNOWN = {
+#: The roles that a column may play, by what the file holds.
+ROLES = {
     "items": items.ROLES,
-    "answers": answers.KNOWN,
     "questions": questions.ROLES,
-    "references": references.KNOWN,
+    "answers": answers.ROLES,
+    "references": references.ROLES,
 }
+_KNOWN = {**ROLES, "answers": answers.KNOWN, "references": references.KNOWN}
 _ANSWER_COLUMNS = (*answers.AnswerRow._fields[:7], "system_a", "system_b")
 
 
@@ -31,7 +33,7 @@ class Guess:
     offered: list[str]
     #: Each column's role, by its position.
     roles: dict[int, str]
-    systems: list[str] = field(default_factory=list)
+    systems: list[str]
 
 
 @dataclass
@@ -56,23 +58,20 @@ class Previewed:
 
 def guess(file: Previewed) -> Guess:
     table = file.read({})
+    offered = [*ROLES[file.what]]
     aliases: dict[str, str] = {}
     systems: list[str] = []
     if table.format == Format.LABEL_STUDIO:
         offered = [*label_tasks.ROLES]
     elif file.what == "answers":
         answers.recognise_layout(table)
-        offered = [*answers.ROLES]
-    elif file.what == "questions":
-        offered = [*questions.ROLES]
     elif file.what == "references":
-        offered = [*references.ROLES]
         if len(found := references.caption_columns(table)) == 1:
             aliases = {"caption": found[0]}
-    else:
+    elif file.what == "items":
         aliases = items.rating_columns(table)
         numbered = (f"rating_{number}" for number in range(1, min(len(table.headers), 21)))
-        offered = [*dict.fromkeys((*items.ROLES, *numbered, *aliases))]
+        offered = [*dict.fromkeys((*offered, *numbered, *aliases))]
         systems = guess_systems(table, items.ROLES)
     names = {role: aliases.get(role, role) for role in offered}
     roles = {table.columns[name]: role for role, name in names.items() if name in table.columns}
@@ -92,8 +91,8 @@ def sample(file: Previewed, roles: Roles, reading: items.Reading) -> Sample:
     table = file.read(roles, None if reading.split else HEAD)
     rows: list[dict[str, object]]
     if file.what == "answers":
-        found = answers.parse_answers(table).answers[:SHOWN]
-        rows = [{column: getattr(answer, column) for column in _ANSWER_COLUMNS} for answer in found]
+        found, _ = answers.parse_answers(table)
+        rows = [{column: getattr(answer, column) for column in _ANSWER_COLUMNS} for answer in found[:SHOWN]]
     elif file.what == "questions":
         rows = [{role: row.text(role) for role in questions.ROLES} for row in table.rows[:SHOWN]]
     elif file.what == "references":

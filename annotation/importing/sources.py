@@ -6,7 +6,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Protocol
+from typing import IO
 
 from annotation.files import limits
 from annotation.files.naming import path_parts, same_ending
@@ -16,14 +16,6 @@ from jobs.errors import UserError
 
 _SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff")
 _FOLDERS_DEEP = 2
-
-
-class Source(Protocol):
-    def read(self, name: str) -> bytes:
-        """Return the file's bytes, or raise `BadImage`."""
-
-    def names(self) -> Iterator[str]:
-        """List the image files, for a table that has only their ids or bare names."""
 
 
 def _limited(file: IO[bytes]) -> bytes:
@@ -109,6 +101,11 @@ class NoImages:
 
     def names(self) -> Iterator[str]:
         return iter(())
+
+
+#: `read` gives a file's bytes, or raises `BadImage`. `names` lists the image files, for a table that has
+#: only their ids or bare names.
+Source = Folder | Archive | NoImages
 
 
 def open_source(path: Path) -> Source:

@@ -13,10 +13,10 @@ from analysis.report.assembly import Options
 from analysis.report.formats import FORMATS
 from analysis.stored import is_long, read_stored, stored_report
 from analysis.studies import study_report
-from annotation.files import answers, items, writing
+from annotation.files import writing
 from annotation.files.tables import parse_roles
-from annotation.importing import questions, references
 from annotation.importing.pending import save_upload
+from annotation.importing.previews import ROLES
 from annotation.importing.uploads import queue_import
 from annotation.study.counting import answered_criteria
 from annotation.study.criteria import require_criterion
@@ -25,16 +25,9 @@ from captionjury.api.jobs import ACCEPTED, accepted
 from captionjury.api.schema import file_reply
 from captionjury.exports import TABLES, export
 
-_ROLES = {
-    "items": items.ROLES,
-    "questions": questions.ROLES,
-    "answers": answers.ROLES,
-    "references": references.ROLES,
-}
-
 
 class ImportSerializer(Strict):
-    what = serializers.ChoiceField([*_ROLES], default="items")
+    what = serializers.ChoiceField([*ROLES], default="items")
     file = serializers.FileField()
     images = serializers.FileField(required=False, help_text="For items: a zip of the images that it names.")
     annotations = serializers.FileField(required=False, help_text="For items: as --annotations.")
@@ -83,7 +76,7 @@ class ImportView(View):
     @extend_schema(operation_id="import_file", request=ImportSerializer, responses=ACCEPTED)
     def post(self, request: Request, slug: str) -> Response:
         study, given = self.study(editing=True), self.checked(ImportSerializer)
-        columns = parse_roles(given.pop("column"), _ROLES[given["what"]])
+        columns = parse_roles(given.pop("column"), ROLES[given["what"]])
         images, annotations = given.pop("images", None), given.pop("annotations", None)
         upload = save_upload(given.pop("what"), given.pop("file"), images, annotations, given.pop("encoding"))
         return accepted(queue_import(study, self.user, upload, columns=columns, **given))
@@ -114,7 +107,7 @@ class ReportView(View):
         responses=file_reply(*(each.media_type for each in FORMATS.values())) | ACCEPTED,
     )
     def get(self, request: Request, slug: str, file_format: str) -> HttpResponse:
-        """A long report is written by a job. When that is done, ask again with `stale=true`."""
+        """Get the report. A long one is written by a job: when that is done, ask again with `stale=true`."""
         study, given = self.study(), self.checked(ReportQuery, request.query_params)
         _require("format", file_format, FORMATS)
         criterion, kind = given["criterion"], FORMATS[file_format]
