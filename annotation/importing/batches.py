@@ -28,10 +28,11 @@ M = TypeVar("M", bound=models.Model)
 class Writer:
     study: Study
     batch: Batch
+    #: The study's counters, as they will be published. Nothing else changes them while an import has its turn.
+    askable: int
+    paired: int
     #: Changes to rows that are visible already wait for the last step.
     changed: list[tuple[Sequence[models.Model], list[str]]] = field(default_factory=list)
-    askable: int = 0
-    paired: int = 0
     rows: int = 0
     answers: int = 0
     #: The `study_revision` that all of its answers were written with.
@@ -89,7 +90,7 @@ def importing(study: Study, source: str, *, designed: bool = False) -> Iterator[
     batch = _take_turn(study, source, designed)
     try:
         study.refresh_from_db()
-        writer = Writer(study, batch)
+        writer = Writer(study, batch, study.askable, study.paired)
         with bulk.large_cache():
             yield writer
         if writer.rows or writer.changed:
@@ -131,8 +132,8 @@ def _publish(writer: Writer) -> None:
         Study.objects.filter(pk=study.pk).update(
             revision=F("revision") + writer.answers,
             items_revision=F("items_revision") + 1,
-            askable=F("askable") + writer.askable,
-            paired=F("paired") + writer.paired,
+            askable=writer.askable,
+            paired=writer.paired,
         )
         Batch.objects.filter(pk=writer.batch.pk).update(published=True)
 

@@ -1,7 +1,7 @@
 """Bring an items file and its images into a study."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from annotation.files.answers import AnswerRow, Entries
 from annotation.files.formats import REFERENCE_FORMATS, Format
@@ -41,7 +41,7 @@ def import_items(
                 new.append(items[row.code])
             elif _fill(items[row.code], row, images[row.image]):
                 completed.append(items[row.code])
-        renumbered = [item for item in _number(writer, [*items.values()], images) if item.pk]
+        renumbered = [item for item in number_items(writer, items.values(), images.values()) if item.pk]
         writer.create(new)
         writer.change(completed, [*_FACTS, "image", "extra"])
         writer.change(renumbered, ["askable_number", "paired_number"])
@@ -113,20 +113,20 @@ def _fill(item: Item, row: ItemRow, image: Image) -> bool:
     return filled
 
 
-def _number(writer: Writer, items: list[Item], images: dict[str, Image]) -> list[Item]:
+def number_items(counters: Writer | Study, items: Iterable[Item], images: Iterable[Image]) -> list[Item]:
     """Carry on the study's numberings of items that can be asked and paired. Returns those it numbered."""
-    shown = {image.pk for image in images.values() if image.digest or image.url}
+    shown = {image.pk for image in images if image.digest or image.url}
     askable = [item for item in items if item.caption and item.image_id in shown]
     captions = Counter(item.image_id for item in askable)
     numbered = []
     for item in askable:
         before = (item.askable_number, item.paired_number)
         if item.askable_number is None:
-            item.askable_number = writer.study.askable + writer.askable
-            writer.askable += 1
+            item.askable_number = counters.askable
+            counters.askable += 1
         if item.paired_number is None and captions[item.image_id] > 1:
-            item.paired_number = writer.study.paired + writer.paired
-            writer.paired += 1
+            item.paired_number = counters.paired
+            counters.paired += 1
         if before != (item.askable_number, item.paired_number):
             numbered.append(item)
     return numbered

@@ -1,7 +1,7 @@
 """Write a file so that a kill or a power cut leaves the old one or the new one, whole."""
 
 import os
-import tempfile
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,17 +9,14 @@ from typing import IO
 
 
 @contextmanager
-def replacing(path: Path, mode: int | None = None) -> Iterator[IO[bytes]]:
-    """Open a file that replaces `path` when the block ends well. Without a mode, only its owner may read it."""
-    descriptor, name = tempfile.mkstemp(prefix=".captionjury-", suffix=".part", dir=path.parent)
-    partial = Path(name)
+def replacing(path: Path, mode: int = 0o600) -> Iterator[IO[bytes]]:
+    """Open a file that replaces `path` when the block ends well. The umask narrows `mode`."""
+    partial = path.parent / f".captionjury-{secrets.token_hex(8)}.part"
     try:
-        with os.fdopen(descriptor, "wb") as output:
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as output:
             yield output
             output.flush()
-            os.fsync(descriptor)
-        if mode is not None:
-            partial.chmod(mode)
+            os.fsync(output.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -116,7 +116,8 @@ def put(name: str, source: IO[bytes], size: int) -> None:
             # `save` would leave half a file under the real name if it were killed.
             path = Path(default_storage.path(name))
             path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path, 0o644) as output:
+            with replacing(path) as output:
+                Path(output.name).chmod(0o644)
                 shutil.copyfileobj(source, output, CHUNK)
             return
         if default_storage.get_available_name(name) != name:

@@ -7,6 +7,7 @@ from django.db.models import Model
 
 from annotation import vocabulary as words
 from annotation.importing.batches import ROWS_PER_TRANSACTION
+from annotation.importing.items import number_items
 from annotation.models import Annotator, Answer, Batch, Image, Item, Question, Reference, Study, Ticket
 from annotation.task_types import question_key
 from captionjury.bundles.records import Tables
@@ -16,7 +17,7 @@ M = TypeVar("M", bound=Model)
 
 
 class Rebuilder:
-    """It sets the study's counters on the object, and leaves saving them to its caller's last step."""
+    """Stores the tables. It sets the study's counters on the object, and leaves saving them to its caller."""
 
     def __init__(self, study: Study, tables: Tables, progress: Progress) -> None:
         self.study, self.tables, self.progress = study, tables, progress
@@ -60,16 +61,7 @@ class Rebuilder:
             )
             for each in self.tables.items
         ]
-        askable = [
-            each for each in items if each.caption and each.image and (each.image.digest or each.image.url)
-        ]
-        captions = Counter(each.image_id for each in askable)
-        for item in askable:
-            item.askable_number = self.study.askable
-            self.study.askable += 1
-            if captions[item.image_id] > 1:
-                item.paired_number = self.study.paired
-                self.study.paired += 1
+        number_items(self.study, items, images.values())
         return {item.code: item for item in self._create(items)}
 
     def _questions(self, items: dict[str, Item]) -> dict[int, Question]:

@@ -1,9 +1,9 @@
-import secrets
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
 from annotation.study.creating import find_study
+from captionjury.backups.disk import replacing
 from captionjury.bundles.snapshot import Choices
 from captionjury.bundles.views import ChoicesForm
 from captionjury.bundles.writing import write_bundle
@@ -24,15 +24,10 @@ class Command(commands.Command):
     def handle(self, *args: Any, slug: str, file: Path, **options: Any) -> None:
         study = find_study(slug)
         choices = Choices(**{name: options[name] for name in ChoicesForm.base_fields})
-        # A failure must not spoil an earlier bundle of the same name.
-        partial = file.parent / f".bundle-{secrets.token_hex(4)}.part"
         try:
-            with partial.open("wb") as output:
+            # A failure must not spoil an earlier bundle of the same name.
+            with replacing(file, 0o666) as output:
                 message = write_bundle(study, output, choices, self.progress)
-            partial.replace(file)
         except OSError as error:
             raise UserError(f"{file} cannot be written: {error.strerror}.") from None
-        finally:
-            if partial.exists():
-                partial.unlink()
         self.stdout.write(message)
