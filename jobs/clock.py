@@ -23,33 +23,23 @@ tick = Signal()
 _device = ""
 
 
-class Clock:
-    def __init__(self) -> None:
-        self._stopping = threading.Event()
-
-    def start(self, queues: set[str]) -> None:
-        duties: list[tuple[int, Callable[[], object]]] = [(5, lambda: sign_in(queues))]
-        if "select" in queues:
-            duties += [(1, lambda: tick.send(None)), (2, recover), (60, tidy)]
-        threading.Thread(target=self._keep_time, args=(duties,), daemon=True).start()
-
-    def stop(self) -> None:
-        self._stopping.set()
-        sign_out(worker_name())
-
-    def _keep_time(self, duties: list[tuple[int, Callable[[], object]]]) -> None:
-        for second in itertools.count():
-            for period, duty in duties:
-                if second % period == 0:
-                    try:
-                        duty()
-                    except Exception:
-                        # The database may be restarting. The clock must outlive that.
-                        logger.exception("A periodic duty failed")
-                        connection.close()
-            if self._stopping.wait(1):
-                return
-            close_old_connections()
+def keep_time(queues: set[str], stopping: threading.Event) -> None:
+    """Do each duty every so many seconds, until `stopping` is set."""
+    duties: list[tuple[int, Callable[[], object]]] = [(5, lambda: sign_in(queues))]
+    if "select" in queues:
+        duties += [(1, lambda: tick.send(None)), (2, recover), (60, tidy)]
+    for second in itertools.count():
+        for period, duty in duties:
+            if second % period == 0:
+                try:
+                    duty()
+                except Exception:
+                    # The database may be restarting. The clock must outlive that.
+                    logger.exception("A periodic duty failed")
+                    connection.close()
+        if stopping.wait(1):
+            return
+        close_old_connections()
 
 
 def note_device(device: str) -> None:

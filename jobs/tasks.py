@@ -1,18 +1,19 @@
 """The Celery task, and the clock that starts with each worker."""
 
 import logging
+import threading
 from typing import Any
 
 from celery import shared_task
 from celery.signals import worker_ready, worker_shutdown
 from django.db import close_old_connections
 
-from jobs.clock import Clock
+from jobs.clock import keep_time, sign_out
 from jobs.models import Job
-from jobs.running import run_job
+from jobs.running import run_job, worker_name
 
 logger = logging.getLogger(__name__)
-_clock = Clock()
+_stopping = threading.Event()
 
 
 @shared_task(name="jobs.run")
@@ -26,9 +27,11 @@ def run(job_id: int) -> None:
 
 @worker_ready.connect
 def start_clock(sender: Any, **_: Any) -> None:
-    _clock.start(set(sender.app.amqp.queues.consume_from))
+    queues = set(sender.app.amqp.queues.consume_from)
+    threading.Thread(target=keep_time, args=(queues, _stopping), daemon=True).start()
 
 
 @worker_shutdown.connect
 def stop_clock(**_: Any) -> None:
-    _clock.stop()
+    _stopping.set()
+    sign_out(worker_name())

@@ -26,7 +26,7 @@ class BundleSerializer(Strict):
 class ExportBundleView(View):
     @extend_schema(operation_id="export_bundle", request=BundleChoicesSerializer, responses=ACCEPTED)
     def post(self, request: Request, slug: str) -> Response:
-        """The job's file is the study's release bundle."""
+        """Queue a job whose file is the study's release bundle."""
         study = self.study(editing=True)
         return accepted(queue_export(study, self.user, Choices(**self.checked(BundleChoicesSerializer))))
 
@@ -36,5 +36,5 @@ class ImportBundleView(View):
 
     @extend_schema(operation_id="import_bundle", request=BundleSerializer, responses=ACCEPTED)
     def post(self, request: Request) -> Response:
-        """The job makes a closed study, which this account owns."""
+        """Queue a job that makes a closed study, which this account owns."""
         return accepted(queue_import(self.user, **self.checked(BundleSerializer)))

@@ -72,7 +72,7 @@ class JobView(View):
 class CancelView(View):
     @extend_schema(operation_id="cancel_job", request=None, responses=JobSerializer)
     def post(self, request: Request, job_id: int) -> Response:
-        """A queued job ends at once, and a running one soon after. One that has ended stays as it is."""
+        """End a queued job at once, and a running one soon after. One that has ended stays as it is."""
         job = _find(self.user, job_id)
         if not job.may_cancel:
             raise exceptions.PermissionDenied("Only whoever started a job, or an owner, may cancel it.")

@@ -129,7 +129,7 @@ class StudyView(View):
 
     @extend_schema(operation_id="change_study", request=StudyChangesSerializer)
     def patch(self, request: Request, slug: str) -> Response:
-        """Settings that are not sent stay as they are. If one change is refused, none is made."""
+        """Change what is sent, and leave the other settings. If one change is refused, none is made."""
         study, given = self.study(editing=True), self.checked(StudyChangesSerializer)
         if changes := _config(given):
             change_settings(study, changes)

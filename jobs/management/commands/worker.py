@@ -59,7 +59,7 @@ def _give_way(nice: int) -> None:
 
 
 def _exit_with(parent: int) -> None:
-    """Leave no orphan if `serve` is killed outright."""
+    """Exit when the parent has gone, so that a `serve` that is killed outright leaves no orphan."""
     while os.getppid() == parent:
         time.sleep(1)
     os._exit(1)
