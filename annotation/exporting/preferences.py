@@ -59,7 +59,7 @@ def export_preferences(
 
 def _leads(answers: QuerySet[Answer], captions: dict[int, _Caption]) -> dict[tuple[int, int], float]:
     """Work out how far the first item of each pair leads: in votes, or if it has none in mean rating."""
-    leads, ratings = defaultdict[tuple[int, int], float](float), defaultdict(list)
+    leads, ratings = defaultdict[tuple[int, int], float](float), defaultdict[int, list[float]](list)
     for a, b, value in (
         answers.order_by("pk").values_list("question__item_a", "question__item_b", "value").iterator()
     ):

@@ -18,6 +18,7 @@ from annotation.files.tables import parse_roles
 from annotation.importing.pending import save_upload
 from annotation.importing.previews import ROLES
 from annotation.importing.uploads import queue_import
+from annotation.models import Answer
 from annotation.study.counting import answered_criteria
 from annotation.study.criteria import require_criterion
 from captionjury.api.base import Strict, View
@@ -111,7 +112,7 @@ class ReportView(View):
         study, given = self.study(), self.checked(ReportQuery, request.query_params)
         _require("format", file_format, FORMATS)
         criterion, kind = given["criterion"], FORMATS[file_format]
-        if criterion:
+        if criterion and not Answer.objects.of(study).filter(criterion=criterion).exists():
             require_criterion(criterion, answered_criteria(study))
         if is_long(study):
             stored, job = stored_report(study, criterion)
