@@ -15,14 +15,27 @@ settings.load_profile("seeded")
 
 SHARED = Path(os.environ.get("CAPTIONJURY_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
 DATABASE_FIXTURES = {"db", "transactional_db", "installation", "new_installation"}
+SLOW_FILES = {"test_faults.py", "test_processes.py", "test_migrations.py"}
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         # A browser cannot tell the databases apart, and the tests beside it run the same queries on both.
         if DATABASE_FIXTURES & set(item.fixturenames) and "browser" not in item.path.parts:
             item.add_marker("database")
+    yield
+    start_slow_tests_first(items, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)))
+
+
+def start_slow_tests_first(items, processes):
+    """Each process begins on an equal run of the tests. A slow one met late would leave the others idle."""
+    slow = [item for item in items if item.path.name in SLOW_FILES]
+    quick = [item for item in items if item.path.name not in SLOW_FILES]
+    run = len(items) // processes
+    items[:] = quick
+    for at in range(processes):
+        items[at * run : at * run] = slow[at::processes]
 
 
 def unavailable(reason):

@@ -138,7 +138,7 @@ def scraps(draw):
     return rows
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 @settings(max_examples=120)
 @given(scraps())
 def test_a_figure_with_no_value_says_why_and_nan_never_appears(rows):

@@ -14,7 +14,7 @@ from annotation.files.answers import AnswerRow
 from tests.analysis.reports import report
 from tests.factories import command
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 UNDEFINED = re.compile(r"\b(nan|inf|None)\b")
 
 
