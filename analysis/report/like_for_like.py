@@ -87,7 +87,10 @@ def like_for_like(
     raters, comparers = (set(task.answers["who"]) for task in (rating, comparing))
     if min(len(raters), len(comparers)) < FEWEST_PEOPLE:
         raise Untestable(f"it needs {FEWEST_PEOPLE} annotators or more in each task")
-    pairs = _same_pairs(rating, comparing) or _similar_pairs(rating, comparing, any_two_rated)
+    questions = _compared_questions(rating, comparing)
+    pairs = _same_pairs(rating, comparing, questions) or _similar_pairs(
+        rating, comparing, questions, any_two_rated
+    )
     rating_jackknife = pairs.joint or rating.jackknife
     comparing_jackknife = pairs.joint or comparing.jackknife
     rated, compared = pairs.rated.outcomes(rating_jackknife), pairs.compared.outcomes(comparing_jackknife)
@@ -117,21 +120,20 @@ def like_for_like(
         kappa_gain=replace(estimate, ci95=None, reason=ONLY_A_BOUND) if pairs.flatters_ratings else estimate,
         p_two_sided=None if pairs.flatters_ratings else test.p_two_sided,
         gain_at_least=low,
-        allowance=_allowance(rated, compared, pairs.separation),
+        allowance=_allowance(rated, compared, comparison_kappa.value, pairs.separation),
     )
     return result, gain
 
 
 def _allowance(
-    rated: tie_free.Outcomes, compared: tie_free.Outcomes, separation: float
+    rated: tie_free.Outcomes, compared: tie_free.Outcomes, comparison_kappa: float, separation: float
 ) -> tuple[float, float]:
     """Return the lowest and the highest gain that the treatment of ties could give where there is none."""
     apart = max(abs(each.kappa_ties_dropped[0] - each.kappa_coin_tosses[0]) for each in (rated, compared))
     room = TIE_ALLOWANCE * apart
     # What it means that two people both tie a comparison is not known, so a verdict must hold either way.
-    with_them = tie_free.comparisons_kappa(compared, tie_free.on_all_pairs, separation)[0]
     without_them = tie_free.comparisons_kappa(compared, tie_free.without_shared_ties, separation)[0]
-    from_shared_ties = with_them - without_them
+    from_shared_ties = comparison_kappa - without_them
     return float(min(from_shared_ties, 0) - room), float(max(from_shared_ties, 0) + room)
 
 
@@ -145,9 +147,8 @@ def _compared_questions(rating: TaskStatistics, comparing: TaskStatistics) -> pd
     return questions.assign(a=a, b=b)
 
 
-def _same_pairs(rating: TaskStatistics, comparing: TaskStatistics) -> _Pairs | None:
+def _same_pairs(rating: TaskStatistics, comparing: TaskStatistics, questions: pd.DataFrame) -> _Pairs | None:
     """Use the comparisons whose items were both rated twice, unless those are only a few of them."""
-    questions = _compared_questions(rating, comparing)
     both_rated = questions[(questions["a"] >= 0) & (questions["b"] >= 0)]
     if len(both_rated) < max(FEWEST_PAIRS, len(questions) / 4):
         return None
@@ -186,9 +187,10 @@ def _joint_jackknife(
     return Jackknife(answers["group"].to_numpy(), units, rating.evidence.seed)
 
 
-def _similar_pairs(rating: TaskStatistics, comparing: TaskStatistics, any_two_rated: Pairing) -> _Pairs:
+def _similar_pairs(
+    rating: TaskStatistics, comparing: TaskStatistics, questions: pd.DataFrame, any_two_rated: Pairing
+) -> _Pairs:
     """Use other pairs of rated items, where there is reason to think them as hard as the compared ones."""
-    questions = _compared_questions(rating, comparing)
     if len(questions) < FEWEST_PAIRS:
         raise Untestable(f"fewer than {FEWEST_PAIRS} comparisons have two answers")
     compared = compared_terms(comparing.judgments, questions["number"].to_numpy(), rating.evidence.seed)
