@@ -3,10 +3,11 @@
 import random
 import zlib
 
+from annotation.answering.claims import claim_audit_place, claim_first, claim_question
 from annotation.answering.drawing import RandomQuestions
 from annotation.answering.tickets import Question, Ticket
 from annotation.answering.visit import Visit
-from annotation.answering.waiting import first_listed, in_lane, least_answered, waiting
+from annotation.answering.waiting import claim_listed, claim_next, in_lane, least_answered, waiting
 from annotation.leaderboard.queue import refill_queue
 from annotation.plan import seats
 from annotation.plan.presets import LEADERBOARD, ROTATION, SYSTEMS
@@ -58,12 +59,14 @@ class Chooser:
     def _from_seat(self) -> Question | None:
         annotator = self.visit.annotator
         if annotator.seat is None:
+            self.visit.require_alone()
             annotator.seat = seats.free_seat(self.visit.study.pk, self.plan)
         if annotator.seat is None:
             return None
         for block, start in enumerate(seats.lanes(annotator.seat, self.plan)):
             if found := in_lane(self.visit, start, 1):
                 self.block = block
+                claim_question(self.visit, found[0])
                 return found[0]
         return None
 
@@ -71,38 +74,39 @@ class Chooser:
         """Try the list, the last round's queue, and then questions drawn on the spot."""
         if self.visit.is_stopped:
             return None
-        if question := _first(waiting(self.visit, FIXED, limit=1)) or self._next_drawn():
+        if question := claim_next(self.visit, FIXED) or self._next_drawn():
             return question
+        self.visit.require_alone()
         return self._next_drawn() if refill_queue(self.visit.study.pk) else None
 
     def _next_drawn(self) -> Question | None:
         queued = waiting(self.visit, RANDOM, limit=4) + waiting(self.visit, AUDIT, limit=4)
-        return min(queued, key=lambda each: (self._repeats_image(each), each.pk), default=None)
+        ranked = sorted(queued, key=lambda each: (self._repeats_image(each), each.pk))
+        return claim_first(self.visit, ranked) or (claim_next(self.visit, RANDOM) if queued else None)
 
     def _from_study(self) -> Question | None:
         """Try the list, an audit question if one is due, the last round's queue, and then anything at all."""
         visit, is_active = self.visit, self.plan.selection == ACTIVE
         if self.plan.preset == SYSTEMS and self.plan.audit_share:
-            return _first(first_listed(visit))
-        if listed := waiting(visit, FIXED, limit=1):
-            return listed[0]
+            return claim_listed(visit)
+        if listed := claim_next(visit, FIXED):
+            return listed
         if self.plan.selection == FIXED:
-            return _first(waiting(visit, AUDIT, limit=1))
+            return claim_next(visit, AUDIT)
         # No round queues spans, since the ranker learns nothing from them. They get their share of the blocks.
         if is_active and self._tasks_in_turn()[0] == SPANS and (question := self._random_of(SPANS, RANDOM)):
             return question
-        audit_is_due = visit.study.taken_audit + 1 <= self.plan.audit_share * (visit.study.taken + 1)
-        if audit_is_due and (question := self._random(AUDIT)):
+        if claim_audit_place(visit) and (question := self._random(AUDIT)):
             return question
         if is_active and (question := self._active()):
             return question
-        return self._random(RANDOM) or self._best(waiting(visit, AUDIT)) or self._reopened(RANDOM)
+        return self._random(RANDOM) or self._best_waiting(AUDIT) or self._reopened(RANDOM)
 
     def _active(self) -> Question | None:
         # Everyone begins with a block of each task, so the study learns what each one costs and teaches.
         is_opening = self.block < len(self.plan.tasks)
-        opening = waiting(self.visit, ACTIVE, self._tasks_in_turn()[0]) if is_opening else []
-        return self._best(opening or waiting(self.visit, ACTIVE))
+        opening = self._best_waiting(ACTIVE, self._tasks_in_turn()[0]) if is_opening else None
+        return opening or self._best_waiting(ACTIVE)
 
     def _random(self, origin: str) -> Question | None:
         """Try each task in turn. Spans train no model, so none is held out as an audit question."""
@@ -113,7 +117,7 @@ class Chooser:
 
     def _random_of(self, task: str, origin: str) -> Question | None:
         """Fill a random question that others began, so that people overlap; else begin one."""
-        begun = self._best(waiting(self.visit, origin, task))
+        begun = self._best_waiting(origin, task)
         if begun and not self._repeats_image(begun):
             return begun
         return self._new(task, origin) or begun
@@ -132,17 +136,20 @@ class Chooser:
         """Ask a full question once more. Only an active study may, as it has no quota a question."""
         if self.plan.selection != ACTIVE:
             return None
-        if question := self._best(least_answered(self.visit, origin)):
+        if question := _first(self._ranked(least_answered(self.visit, origin))):
+            self.visit.require_alone()
             self.visit.sql.run(_ONE_MORE_PLACE, question.pk)
         return question
 
-    def _best(self, questions: list[Question]) -> Question | None:
-        """Pick the one that keeps the image fresh first, and the task the same within a block second."""
-        return min(
-            questions,
-            key=lambda each: (self._repeats_image(each), each.task != self.block_task),
-            default=None,
-        )
+    def _best_waiting(self, origin: str, task: str = "") -> Question | None:
+        """Claim the best of the next few. If other visits have claimed them all, claim the one that follows."""
+        if not (found := waiting(self.visit, origin, task)):
+            return None
+        return claim_first(self.visit, self._ranked(found)) or claim_next(self.visit, origin, task)
+
+    def _ranked(self, questions: list[Question]) -> list[Question]:
+        """Prefer those that keep the image fresh first, and the task the same within a block second."""
+        return sorted(questions, key=lambda each: (self._repeats_image(each), each.task != self.block_task))
 
     def _repeats_image(self, question: Question) -> bool:
         return not self.last_images.isdisjoint(question.images)

@@ -10,9 +10,10 @@ from annotation.answering.failed_images import MOST_IN_A_ROW, failed_in_a_row
 from annotation.answering.limits import allowance, tickets_to_come
 from annotation.answering.tickets import Question, Ticket
 from annotation.answering.visit import Visit
+from annotation.answering.waiting import waiting
 from annotation.models.answers import new_ticket_code
 from annotation.plan.presets import LEADERBOARD
-from annotation.vocabulary import AUDIT, EXPIRED, FIXED, OPEN
+from annotation.vocabulary import ACTIVE, AUDIT, EXPIRED, FIXED, OPEN, RANDOM
 
 # One on screen and the rest loaded behind it. More would make active questions stale before they are seen.
 TICKETS_AT_ONCE = 4
@@ -73,12 +74,16 @@ def deal(visit: Visit) -> Deal:
             resume_run(visit)
         to_come = tickets_to_come(visit) if len(tickets) == TICKETS_AT_ONCE else 0
         return Deal("open", tickets, answered, answered + len(tickets) + to_come)
-    if answered < full_run and _is_worth_waiting(visit):
-        return Deal("waiting", [], answered, full_run)
+    if answered < full_run:
+        if _is_worth_waiting(visit) and not _has_passed_over(visit):
+            return Deal("waiting", [], answered, full_run)
+        # Only with no other visit under way is it certain that nothing is left.
+        visit.require_alone()
     return _finish(visit)
 
 
 def _expire_leases(visit: Visit) -> None:
+    visit.require_alone()
     for ticket_id, question_id, origin in visit.sql.rows(_OVERDUE, visit.study.pk, OPEN, visit.now):
         if visit.sql.run(_FREE_PLACE, ticket_id):
             visit.count_place(question_id, origin, -1)
@@ -102,6 +107,13 @@ def _give_ticket(visit: Visit, question: Question, block: int, position: int) ->
     )
     visit.count_place(question.pk, question.origin, 1)
     return Ticket(question, pk, code, block, position, left, OPEN, holds_place=True)
+
+
+def _has_passed_over(visit: Visit) -> bool:
+    """Say whether a shared visit found no question only because other visits had claimed them."""
+    if not visit.shared or allowance(visit) <= 0:
+        return False
+    return any(waiting(visit, origin, limit=1) for origin in (FIXED, ACTIVE, RANDOM, AUDIT))
 
 
 def _is_worth_waiting(visit: Visit) -> bool:

@@ -11,6 +11,7 @@ from typing import Literal
 from django.db.models import Exists, OuterRef
 
 from annotation import models
+from annotation.answering.claims import claim_key
 from annotation.answering.sql import Sql
 from annotation.answering.tickets import Question
 from annotation.answering.visit import Visit
@@ -30,6 +31,7 @@ _OTHER_CAPTIONS = (
 )
 _ON_SAME_ITEMS = """SELECT q.origin, q.repeat, EXISTS (SELECT 1 FROM annotation_ticket t WHERE t.question_id = q.id)
     FROM annotation_question q WHERE q.study_id = %s AND q.key = %s"""
+_IS_QUEUED = f"SELECT 1 FROM annotation_question WHERE study_id = %s AND key = %s AND origin = '{ACTIVE}'"
 _MET = "SELECT 1 FROM annotation_ticket WHERE annotator_id = %s AND key = %s LIMIT 1"
 _WITHDRAW = f"DELETE FROM annotation_question WHERE study_id = %s AND key = %s AND origin = '{ACTIVE}'"
 _ADD = """INSERT INTO annotation_question
@@ -94,6 +96,9 @@ class RandomQuestions:
     def search(self) -> Question | None:
         """Go through the questions that nobody has begun, for when draws keep meeting ones that somebody has."""
         pairs = self.unbegun.pairs
+        if self.visit.study.askable > LARGE and (pairs or not self.unbegun.is_complete):
+            # All of a process's visits read and change the one list that it keeps.
+            self.visit.require_alone()
         if not (pairs or self.unbegun.is_complete):
             pairs.extend(islice(self._list_unbegun(), _MOST_LISTED))
             self.unbegun.is_complete = len(pairs) < _MOST_LISTED
@@ -145,7 +150,13 @@ class RandomQuestions:
 
     def _add(self, pair: Pair) -> Question:
         visit, key = self.visit, question_key(self.task, *pair)
-        if self.origin == AUDIT and TASK_TYPES[self.task].compares:
+        claim_key(visit, key)
+        if visit.shared and self._obstacle(pair):
+            # Another visit has begun it since it was drawn.
+            visit.require_alone()
+        holds_out = self.origin == AUDIT and TASK_TYPES[self.task].compares
+        if holds_out and visit.sql.value(_IS_QUEUED, visit.study.pk, key):
+            visit.require_alone()
             visit.sql.run(_WITHDRAW, visit.study.pk, key)
         wanted = visit.plan.audit_answers if self.origin == AUDIT else visit.plan.answers_per_question
         return by_id(visit, visit.sql.value(_ADD, visit.study.pk, self.task, self.origin, *pair, key, wanted))

@@ -49,9 +49,10 @@ def join(
         secret = salted_hmac("annotation.participant", f"{study.pk} {participant}", algorithm="sha256")
         token = secret.hexdigest()
     known = {"token_digest": digest(token)}
-    with Sql().transaction(study.pk):
-        state = Study.lock(study.pk).state
+    with Sql().transaction():
+        state = Study.share(study.pk).state
         if participant:
+            # This locks the annotator, as their visits do.
             annotator = Annotator.objects.update_or_create(
                 study=study, participant=participant, defaults=known, create_defaults=details | known
             )[0]
@@ -66,7 +67,7 @@ def join(
 
 def leave(invitation: Invitation, participant: str, submission: str) -> str:
     """End the run of someone who does not join, and return its outcome."""
-    with Sql().transaction(invitation.study_id):
+    with Sql().transaction():
         study = Study.lock(invitation.study_id)
         outcome = Outcome.NOTHING_LEFT if study.state == Study.State.CLOSED else Outcome.NO_CONSENT
         if participant and not has_joined(invitation, participant):

@@ -30,13 +30,13 @@ def replace_active_questions(study: Study, chosen: Sequence[tuple[str, Pair]]) -
     by_key = {question_key(task, *pair): (task, *pair) for task, pair in chosen}
     rows = [(study.pk, *question, key, priority) for priority, (key, question) in enumerate(by_key.items())]
     sql = Sql()
-    with sql.transaction(study.pk):
+    with sql.transaction():
         sql.lock(study.pk)
         undealt = [pk for pk, taken in sql.rows(_WITHDRAW, study.pk) if not taken]
         queued = _queue(sql, study, rows[:AT_ONCE])
     for start in range(AT_ONCE, len(rows), AT_ONCE):
         time.sleep(REST_SECONDS)
-        with sql.transaction(study.pk):
+        with sql.transaction():
             sql.lock(study.pk)
             queued += _queue(sql, study, rows[start : start + AT_ONCE])
     # Nobody can be dealt these any more, so this needs no lock.

@@ -154,7 +154,7 @@ def _store_values(
         for criterion, (value, marks) in replies.items()
     ]
     if any(stored):
-        visit.study.revision += 1
+        visit.count_answer(ticket)
     if standing is None or standing.yields_to(sent.revision):
         visit.close_ticket(ticket, ANSWERED, holds_place=True)
 

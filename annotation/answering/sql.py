@@ -1,20 +1,18 @@
 """Plain SQL for the answer cycle, whose queries take the ORM far longer to build than the database to run.
 
-Every statement must run on both SQLite and PostgreSQL.
+Every statement must run on both SQLite and PostgreSQL, but for those of a shared visit, which only PostgreSQL has.
 """
 
 import threading
-from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 
-# Threads queue here and not in the database. SQLite makes a waiting writer sleep for up to 100 ms between tries,
-# and PostgreSQL wakes every waiter at each commit. There is one queue for SQLite, and one a study for PostgreSQL.
-_turns: "defaultdict[int | None, threading.RLock]" = defaultdict(threading.RLock)
+# Threads queue here and not in SQLite, which makes a waiting writer sleep for up to 100 ms between tries.
+_sqlite_writer = threading.RLock()
 # A plan is made once, perhaps while the tables are nearly empty, and must still suit them when they are full.
 _BY_INDEX = " || ".join(
     [
@@ -25,6 +23,15 @@ _BY_INDEX = " || ".join(
         ),
     ]
 )
+# The subquery runs before any row is read, so the study's advisory lock comes before the row's.
+_LOCK = f"""SELECT {_BY_INDEX} FROM annotation_study
+    WHERE id = %s AND (SELECT pg_advisory_xact_lock(%s::bigint)) IS NOT NULL FOR NO KEY UPDATE"""
+_SHARE = f"""SELECT {_BY_INDEX} FROM annotation_annotator
+    WHERE id = %s AND (SELECT pg_advisory_xact_lock_shared(%s::bigint)) IS NOT NULL FOR NO KEY UPDATE"""
+
+
+class RunAlone(Exception):
+    """A shared visit cannot go on beside others. It is rolled back, and run again with the study locked."""
 
 
 class Sql:
@@ -33,6 +40,7 @@ class Sql:
         self.sqlite = self.connection.vendor == "sqlite"
         self._cursor = self.connection.cursor()
         self._pending: dict[str, tuple[Any, ...]] = {}
+        self._is_outermost = False
         if not self.sqlite:
             self._cursor.cursor = _preparing_cursor(self.connection.connection)
 
@@ -72,24 +80,43 @@ class Sql:
                 f"WITH {steps} SELECT", [each for values in pending.values() for each in values]
             )
 
+    def run_last(self, statement: str, *values: Any) -> None:
+        """End a PostgreSQL `transaction` with this write. The commit goes in the same message.
+
+        So the rows that it changes are never locked while the database waits for this process.
+        """
+        pending, self._pending = self._pending | {statement: values}, {}
+        statements = [*pending, "COMMIT"] if self._is_outermost else [*pending]
+        # Only Django's cursor, which prepares nothing, can send several statements at once.
+        with self.connection.cursor() as cursor:
+            cursor.execute("; ".join(statements), [each for values in pending.values() for each in values])
+
     def time(self, moment: datetime) -> Any:
         return self.connection.ops.adapt_datetimefield_value(moment)
 
     @contextmanager
-    def transaction(self, study: int | None = None) -> Iterator[None]:
-        with _turns[None if self.sqlite else study], transaction.atomic():
+    def transaction(self) -> Iterator[None]:
+        self._is_outermost = not self.connection.in_atomic_block
+        with _sqlite_writer if self.sqlite else nullcontext(), transaction.atomic():
             try:
                 yield
                 self._flush()
+            except RunAlone:
+                if self._is_outermost:
+                    # After a rollback of its own, psycopg would prepare every statement again.
+                    self.connection.connection.pgconn.exec_(b"ROLLBACK")
+                raise
             finally:
                 self._pending = {}
 
-    def lock(self, study: int, columns: str = "id") -> tuple[Any, ...]:
-        """Take `Study.lock` and read these columns, in a transaction whose statements all go through indexes."""
-        if self.sqlite:
-            return self.rows(f"SELECT {columns} FROM annotation_study WHERE id = %s", study)[0]
-        statement = f"SELECT {columns}, {_BY_INDEX} FROM annotation_study WHERE id = %s FOR NO KEY UPDATE"
-        return self.rows(statement, study)[0][:-1]
+    def lock(self, study: int) -> None:
+        """Take `Study.lock`, in a transaction whose statements all go through indexes."""
+        if not self.sqlite:
+            self.rows(_LOCK, study, study)
+
+    def share(self, study: int, annotator: int) -> None:
+        """Keep `Study.lock` from others, and lock one annotator. This too has statements go through indexes."""
+        self.rows(_SHARE, annotator, study)
 
 
 def _preparing_cursor(connection: Any) -> Any:

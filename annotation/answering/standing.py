@@ -58,7 +58,7 @@ def read_standing(visit: Visit, ticket: Ticket) -> Standing | None:
 
 def withdraw(visit: Visit, ticket: Ticket, standing: Standing, revision: int) -> None:
     """Add a revision that marks the answer withdrawn. Reports with an earlier cut-off still count it."""
-    visit.study.revision += 1
+    visit.count_answer(ticket)
     visit.sql.run(_WITHDRAW, revision, visit.now, visit.study.revision, ticket.pk, standing.revision)
 
 

@@ -1,4 +1,4 @@
-"""Keep each run that a person begins. Their work goes to the newest. Lock the study first."""
+"""Keep each run that a person begins. Their work goes to the newest. Lock the study or the annotator first."""
 
 from django.utils import timezone
 

@@ -1,33 +1,38 @@
-"""One request by an annotator: a single transaction, with the study locked.
+"""One request by an annotator: a single transaction.
 
 A question wants so many answers, and a ticket holds one of those places. A visit keeps the counts of both.
+It runs alone, with the study locked, or shared: beside other visits. docs/development.md gives the rule.
 """
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
+from django.db import IntegrityError
 from django.utils import timezone
 
-from annotation.answering.sql import Sql
+from annotation.answering.sql import RunAlone, Sql
 from annotation.answering.tickets import QUESTION_COLUMNS, QUESTION_JOINS, Ticket
 from annotation.plan.settings import Plan
 from annotation.vocabulary import ACTIVE, ANSWERED, AUDIT, CHECKS, EXPIRED, FIXED, OPEN, PRACTICE
 
-_STUDY = "id, state, settings, items_revision, askable, paired, revision, taken, taken_audit"
+T = TypeVar("T")
+
 _ANY_WAITING = """(SELECT 1 FROM annotation_question q WHERE q.study_id = p.study_id AND q.origin = '{}'
     AND q.taken < q.wanted ORDER BY q.priority, q.id LIMIT 1)"""
+_STUDY, _ANNOTATOR = slice(9), slice(9, None)
 # The last three columns are about the study. Reading them here saves three round trips.
-_ANNOTATOR = f"""SELECT failed_images, id, excluded, answered, practised, seat, finished_at IS NOT NULL,
+_BEGIN = f"""SELECT s.id, s.state, s.settings, s.items_revision, s.askable, s.paired, s.revision, s.taken,
+    s.taken_audit, p.failed_images, p.id, p.excluded, p.answered, p.practised, p.seat, p.finished_at IS NOT NULL,
     (SELECT MAX(position) FROM annotation_ticket WHERE annotator_id = p.id),
     (SELECT 1 FROM annotation_ticket WHERE study_id = p.study_id AND state = '{OPEN}' AND expires_at < %s
         ORDER BY expires_at LIMIT 1),
     {_ANY_WAITING.format(FIXED)}, {_ANY_WAITING.format(ACTIVE)}
-    FROM annotation_annotator p WHERE id = %s"""
+    FROM annotation_annotator p JOIN annotation_study s ON s.id = p.study_id WHERE p.id = %s"""
 _TICKETS = f"""SELECT {QUESTION_COLUMNS}, t.id, t.code, t.block, t.position, t.left_item_id, t.state, t.holds_place,
     t.expires_at < %s, t.expires_at < %s
     FROM annotation_ticket t LEFT JOIN annotation_question q ON q.id = t.question_id {QUESTION_JOINS}
@@ -36,6 +41,20 @@ _STOPPED = "SELECT stopped FROM annotation_pairing WHERE study_id = %s AND items
 _MOVE_TICKET = "UPDATE annotation_ticket SET state = %s, holds_place = %s WHERE id = %s"
 _COUNT_PLACE = "UPDATE annotation_question SET taken = taken + %s WHERE id = %s"
 _SAVE_STUDY = "UPDATE annotation_study SET revision = %s, taken = %s, taken_audit = %s WHERE id = %s"
+# Others have raised the counts since a shared visit read them, so its answers move up to the next revisions.
+# A count that would pass its limit is set to NULL, which fails the transaction before its commit.
+_ADD_TO_STUDY = """WITH own (revision, taken, taken_audit, budget, audit_share, first_revision) AS (
+        VALUES (%s, %s, %s, %s::bigint, %s::float8, %s)
+    ), study AS (
+        UPDATE annotation_study s SET revision = s.revision + own.revision,
+        taken = CASE WHEN s.taken + own.taken > own.budget THEN NULL ELSE s.taken + own.taken END,
+        taken_audit = CASE WHEN s.taken_audit + own.taken_audit > own.audit_share * (s.taken + own.taken)
+            THEN NULL ELSE s.taken_audit + own.taken_audit END
+        FROM own WHERE s.id = %s RETURNING own.first_revision, s.revision - own.revision - own.first_revision AS shift
+    )
+    UPDATE annotation_answer a SET study_revision = a.study_revision + shift FROM study
+    WHERE shift > 0 AND a.ticket_id = ANY(%s::bigint[]) AND a.study_revision > first_revision"""
+_NOT_NULL_VIOLATION = "23502"
 _SAVE_ANNOTATOR = "UPDATE annotation_annotator SET answered = %s, practised = %s, seat = %s WHERE id = %s"
 
 _plan = lru_cache(maxsize=64)(Plan.model_validate_json)
@@ -59,7 +78,7 @@ class StudyRow:
     taken_audit: int
 
     @property
-    def counts(self) -> tuple[int, ...]:
+    def counts(self) -> tuple[int, int, int]:
         return self.revision, self.taken, self.taken_audit
 
 
@@ -85,15 +104,18 @@ class AnnotatorRow:
 
 
 class Visit:
-    def __init__(self, sql: Sql, study_id: int, annotator_id: int) -> None:
-        self.sql = sql
-        self.study = StudyRow(*sql.lock(study_id, _STUDY))
-        self.plan: Plan = _plan(self.study.settings)
-        now, lease = timezone.now(), timedelta(seconds=self.plan.lease_seconds)
-        self.now, self._half_lease, self.lease_end = map(sql.time, (now, now + lease / 2, now + lease))
-        if not (rows := sql.rows(_ANNOTATOR, self.now, annotator_id)):
+    def __init__(self, sql: Sql, annotator_id: int, *, shared: bool) -> None:
+        """Read the study and the annotator, whose locks must have been taken by an earlier statement."""
+        self.sql, self.shared = sql, shared
+        now = timezone.now()
+        self.now = sql.time(now)
+        if not (rows := sql.rows(_BEGIN, self.now, annotator_id)):
             raise AnnotatorErased
-        failed_images, *annotator, self.any_lease_overdue, any_fixed, any_active = rows[0]
+        self.study = StudyRow(*rows[0][_STUDY])
+        self.plan: Plan = _plan(self.study.settings)
+        lease = timedelta(seconds=self.plan.lease_seconds)
+        self._half_lease, self.lease_end = sql.time(now + lease / 2), sql.time(now + lease)
+        failed_images, *annotator, self.any_lease_overdue, any_fixed, any_active = rows[0][_ANNOTATOR]
         self.annotator = AnnotatorRow(*annotator)
         #: Images that did not load for the annotator, each with how many tickets they had answered by then.
         self.failed_images = {int(image): answered for image, answered in json.loads(failed_images).items()}
@@ -111,6 +133,24 @@ class Visit:
         self.brought_answers = False
         #: The platform's id of the run, as in their link, and whether they have only now opened that link.
         self.session, self.link_opened = "", False
+        #: Whether an audit question has been chosen because the study was short of its share.
+        self.fills_audit_share = False
+        self._revised_tickets: list[int] = []
+
+    def require_alone(self) -> None:
+        """Go on only with the study locked. A shared visit ends here, and is run again."""
+        if self.shared:
+            raise RunAlone
+
+    def count_answer(self, ticket: Ticket) -> None:
+        """Raise the study's revision, for rows on this ticket that were stored with the next one."""
+        self.study.revision += 1
+        self._revised_tickets.append(ticket.pk)
+
+    @property
+    def added(self) -> tuple[int, ...]:
+        """What this visit has added to each of the study's `counts`."""
+        return tuple(now - first for now, first in zip(self.study.counts, self._study_counts, strict=True))
 
     @cached_property
     def is_stopped(self) -> bool:
@@ -146,6 +186,7 @@ class Visit:
         """Mark one of the annotator's tickets answered, expired or reported, and keep the counts in step."""
         holds_place = holds_place and not self.annotator.excluded
         if holds_place != ticket.holds_place:
+            self.require_alone()
             self.count_place(ticket.question.pk, ticket.question.origin, 1 if holds_place else -1)
         change = (state == ANSWERED) - (ticket.state == ANSWERED)
         self.annotator.answered += change
@@ -157,16 +198,46 @@ class Visit:
         self.open_tickets = [each for each in self.open_tickets if each.pk != ticket.pk]
 
     def save_counts(self) -> None:
-        if self.study.counts != self._study_counts:
-            self.sql.run_soon(_SAVE_STUDY, *self.study.counts, self.study.pk)
         if self.annotator.counts != self._annotator_counts:
             self.sql.run_soon(_SAVE_ANNOTATOR, *self.annotator.counts, self.annotator.pk)
+        if self.study.counts == self._study_counts:
+            return
+        if self.shared:
+            self._add_to_study()
+        else:
+            self.sql.run_soon(_SAVE_STUDY, *self.study.counts, self.study.pk)
+
+    def _add_to_study(self) -> None:
+        """Add to the study's counts and commit, unless others have used up the budget or the audit share."""
+        revisions, places, audit_places = self.added
+        budget = self.plan.budget if places else None
+        audit_share = self.plan.audit_share if self.fills_audit_share and audit_places else None
+        own = (revisions, places, audit_places, budget, audit_share, self.study.revision - revisions)
+        try:
+            self.sql.run_last(_ADD_TO_STUDY, *own, self.study.pk, self._revised_tickets)
+        except IntegrityError as error:
+            if getattr(error.__cause__, "sqlstate", None) == _NOT_NULL_VIOLATION:
+                raise RunAlone from error
+            raise
 
 
 @contextmanager
-def begin_visit(sql: Sql, study_id: int, annotator_id: int) -> Iterator[Visit]:
-    """Run a visit in one transaction, which is on disk once the block has ended."""
-    with sql.transaction(study_id):
-        visit = Visit(sql, study_id, annotator_id)
+def begin_visit(sql: Sql, study_id: int, annotator_id: int, *, shared: bool = False) -> Iterator[Visit]:
+    """Run a visit in one transaction, which is on disk once the block has ended. A shared one may raise `RunAlone`."""
+    with sql.transaction():
+        if shared:
+            sql.share(study_id, annotator_id)
+        else:
+            sql.lock(study_id)
+        visit = Visit(sql, annotator_id, shared=shared)
         yield visit
         visit.save_counts()
+
+
+def run_visit(sql: Sql, study_id: int, annotator_id: int, work: Callable[[Visit], T]) -> T:
+    """Do `work` in a shared visit if it can be, or else again in one that runs alone. Return what it returns."""
+    if not sql.sqlite:
+        with suppress(RunAlone), begin_visit(sql, study_id, annotator_id, shared=True) as visit:
+            return work(visit)
+    with begin_visit(sql, study_id, annotator_id) as visit:
+        return work(visit)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from annotation.answering.claims import CLAIM
 from annotation.answering.tickets import QUESTION_COLUMNS, QUESTION_JOINS, Question
 from annotation.answering.visit import Visit
 from annotation.plan.seats import LANE
@@ -25,23 +26,31 @@ _UNREPORTED = (
 )
 
 
-def waiting(visit: Visit, origin: str, task: str = "", limit: int = LOOK_AHEAD) -> list[Question]:
-    """List those with a place free, in dealing order."""
+def waiting(
+    visit: Visit, origin: str, task: str = "", limit: int = LOOK_AHEAD, *, claim: bool = False
+) -> list[Question]:
+    """List those with a place free, in dealing order. With `claim`, claim them, and pass over others' claims."""
     if origin in visit.empty_origins:
         return []
+    limit_clause = f"{limit} {CLAIM}" if claim and visit.shared else limit
     if task:
-        return _unmet(visit, origin, f"{_FREE} AND q.task = %s", _DEALING_ORDER, limit, task)
-    return _unmet(visit, origin, _FREE, _DEALING_ORDER, limit)
+        return _unmet(visit, origin, f"{_FREE} AND q.task = %s", _DEALING_ORDER, limit_clause, task)
+    return _unmet(visit, origin, _FREE, _DEALING_ORDER, limit_clause)
 
 
-def first_listed(visit: Visit) -> list[Question]:
-    """List the first fixed or audit question with a place free, taking both origins in one dealing order."""
+def claim_next(visit: Visit, origin: str, task: str = "") -> Question | None:
+    """Claim the first with a place free."""
+    return next(iter(waiting(visit, origin, task, limit=1, claim=True)), None)
+
+
+def claim_listed(visit: Visit) -> Question | None:
+    """Claim the first fixed or audit question with a place free, taking both origins in one dealing order."""
     # One look-up for each origin, since the index is in dealing order only within an origin.
-    first = f"(SELECT q.id {_free_in_order(visit)} LIMIT 1)"
+    first = f"(SELECT q.id {_free_in_order(visit)} LIMIT 1 {CLAIM if visit.shared else ''})"
     statement = f"{_SELECT} WHERE q.id IN ({first}, {first}) ORDER BY {_DEALING_ORDER} LIMIT 1"
     study, annotator = visit.study.pk, visit.annotator.pk
     rows = visit.sql.rows(statement, study, FIXED, annotator, study, AUDIT, annotator)
-    return [Question.from_row(row) for row in rows]
+    return Question.from_row(rows[0]) if rows else None
 
 
 def count_waiting(visit: Visit, origin: str, most: int) -> int:
@@ -68,7 +77,9 @@ def by_id(visit: Visit, question_id: int) -> Question:
     return Question.from_row(visit.sql.rows(f"{_SELECT} WHERE q.id = %s", question_id)[0])
 
 
-def _unmet(visit: Visit, origin: str, condition: str, order: str, limit: int, *values: Any) -> list[Question]:
+def _unmet(
+    visit: Visit, origin: str, condition: str, order: str, limit: int | str, *values: Any
+) -> list[Question]:
     statement = f"{_SELECT} WHERE {_may_be_dealt(visit)} AND {condition} ORDER BY {order} LIMIT {limit}"
     rows = visit.sql.rows(statement, visit.study.pk, origin, visit.annotator.pk, *values)
     return [Question.from_row(row) for row in rows]

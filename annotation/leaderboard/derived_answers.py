@@ -127,8 +127,9 @@ def _automatic_annotators(study: Study, count: int) -> list[int]:
 
 def _store(study: Study, new: list[_Row], obsolete: list[int]) -> None:
     sql = Sql()
-    with sql.transaction(study.pk):
-        [revision] = sql.lock(study.pk, "revision")
+    with sql.transaction():
+        sql.lock(study.pk)
+        revision = sql.value("SELECT revision FROM annotation_study WHERE id = %s", study.pk)
         for start in range(0, len(obsolete), _AT_ONCE):
             Answer.objects.filter(pk__in=obsolete[start : start + _AT_ONCE]).delete()
         for start in range(0, len(new), _AT_ONCE):

@@ -30,7 +30,7 @@ def replace_queue(
     pairs = np.random.default_rng(study.plan.seed).permutation(np.flatnonzero(allowed))[:_MOST_PAIRS_KEPT]
     pairing = {"items_revision": study.items_revision, "stopped": stopped, "pairs": pairs.tolist()}
     sql = Sql()
-    with sql.transaction(study.pk):
+    with sql.transaction():
         sql.lock(study.pk)
         Pairing.objects.update_or_create(study=study, defaults=pairing)
         if _has_drawn_since(study, read):

@@ -3,7 +3,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from django.conf import settings
-from django.db import models
+from django.db import connection, models
 from django.urls import reverse
 from django.utils import timezone
 
@@ -57,10 +57,22 @@ class Study(models.Model):
     def lock(cls, study_id: int) -> "Study":
         """Read the study and hold it until the transaction ends.
 
-        Whoever changes tickets, counters or the revision takes this first. PostgreSQL then behaves per study
-        as SQLite does as a whole, and with one lock there is no order to get wrong.
+        Whoever changes tickets, counters or the revision takes this first, unless it is a shared visit.
+        It waits for the visits that have begun, and later ones wait for it.
         """
+        if connection.vendor == "postgresql":
+            # Unlike a row's lock, this one serves its waiters in turn, so a stream of visits cannot starve it.
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_xact_lock(%s::bigint)", [study_id])
         return cls.objects.select_for_update(no_key=True).get(pk=study_id)
+
+    @classmethod
+    def share(cls, study_id: int) -> "Study":
+        """Read the study and keep `lock` from others until the transaction ends. Visits go on."""
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_xact_lock_shared(%s::bigint)", [study_id])
+        return cls.objects.get(pk=study_id)
 
 
 class Pairing(models.Model):

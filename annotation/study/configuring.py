@@ -152,9 +152,11 @@ def _move_quotas(study: Study, old: Plan, new: Plan) -> None:
             same.update(wanted=after)
 
 
+@transaction.atomic
 def set_state(study: Study, state: str) -> None:
     if state not in Study.State.values:
         raise UserError("state must be open, paused or closed.")
+    Study.lock(study.pk)
     # Only a closed study is archived.
     archived_at = F("archived_at") if state == Study.State.CLOSED else None
     Study.objects.filter(pk=study.pk).update(state=state, archived_at=archived_at)
