@@ -1,7 +1,7 @@
 """Ask for new items to be scored."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,7 +59,7 @@ def stage_items(
     return Staged(source=table.source, headers=headers, rows=staged, digests=digests, problems=problems)
 
 
-def _store_images(rows: list[ItemRow], source: Source) -> tuple[dict[str, str], dict[str, str]]:
+def _store_images(rows: Sequence[ItemRow], source: Source) -> tuple[dict[str, str], dict[str, str]]:
     """Store the rows' images. Returns the hashes of those found, and why each of the others was not."""
     digests, problems = {}, {}
     for image in dict.fromkeys(row.image for row in rows):

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from annotation.files.caption_lists import captions_in
 from annotation.files.formats import Format
-from annotation.files.lines import normal_name
+from annotation.files.lines import Lines, normal_name
+from annotation.files.long_tables import with_lines
 from annotation.files.shards import find_shards, pattern_of
 from annotation.files.tables import Table
 from jobs.errors import UserError
@@ -55,11 +56,14 @@ def one_caption_per_row(table: Table) -> Table:
     """Give each caption in a data set's lists a row. Those of the row `ID` get the ids `ID-1`, `ID-2` and so on."""
     if not _is_data_set(table) or "caption" not in table.columns:
         return table
-    lines = []
+    return with_lines(table, _caption_lines(table))
+
+
+def _caption_lines(table: Table) -> Lines:
     for row in table.rows:
         captions = captions_in(row, "caption")
         if len(captions) < 2:
-            lines.append((row.line, row.cells))
+            yield row.line, row.cells
             continue
         if scored := [
             name for name in table.columns if name.startswith(("truth", "rating")) and row.text(name)
@@ -72,7 +76,4 @@ def one_caption_per_row(table: Table) -> Table:
             cells[table.columns["caption"]] = caption
             if code := row.text("id"):
                 cells[table.columns["id"]] = f"{code}-{number}"
-            lines.append((row.line, cells))
-    derived = table.derive(table.headers, lines)
-    derived.columns, derived.unread = table.columns, table.unread
-    return derived
+            yield row.line, cells

@@ -2,19 +2,22 @@
 
 import re
 import statistics
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from annotation.files import hugging_face, label_tasks, published
 from annotation.files.caption_lists import captions_in
+from annotation.files.disk_rows import DiskRows
 from annotation.files.flickr8k import CAPTIONS_FILE
 from annotation.files.formats import FLICKR_JUDGMENTS, Format
+from annotation.files.item_ids import UsedIds, used_ids
 from annotation.files.layouts import label_studio_flat
+from annotation.files.long_tables import read_long_table, with_lines
 from annotation.files.naming import Catalogue, content_id
 from annotation.files.systems import guess_systems, one_row_per_system
-from annotation.files.tables import NeedsRoles, Roles, Row, Table, read_table
+from annotation.files.tables import NeedsRoles, Roles, Row, Table
 from annotation.files.texts import GUESSED, TextEncoding
 from jobs.errors import UserError
 
@@ -79,8 +82,9 @@ def read_ratings(row: Row, columns: Mapping[str, str]) -> dict[str, float]:
 
 def read_items(
     path: Path, roles: Roles | None = None, *, name: str = "", reading: Reading = PLAIN
-) -> list[ItemRow]:
-    table = read_table(path, ROLES, roles, name=name, encoding=reading.encoding)
+) -> Sequence[ItemRow]:
+    """Read and check the whole file. Its items wait on disk."""
+    table = read_long_table(path, ROLES, roles, name=name, encoding=reading.encoding)
     if (
         table.format in FLICKR_JUDGMENTS
         and not reading.annotations
@@ -122,7 +126,7 @@ def _one_item_per_row(table: Table, reading: Reading) -> Table:
     if reading.system and all(row.text("system") for row in table.rows):
         table.no_effect(f"the system {reading.system!r}", "--system", "because every row names its own")
     if default:
-        table = table.with_column("system", [row.text("system") or default for row in table.rows])
+        table = table.with_column("system", (row.text("system") or default for row in table.rows))
     return table
 
 
@@ -135,14 +139,18 @@ def _in_split(table: Table, split: str) -> Table:
         raise UserError(
             f"{table.source} has no split {unknown[0]!r}. It has: {', '.join(sorted(folds))[:300]}."
         )
-    return replace(table, rows=[row for row in table.rows if row.text(role).lower() in wanted])
+    return with_lines(
+        table, ((row.line, row.cells) for row in table.rows if row.text(role).lower() in wanted)
+    )
 
 
 def _marks_withdrawn(table: Table) -> bool:
     """Say whether the table has an export's column. One of that name with other values is the user's own."""
     if WITHDRAWN not in table.columns:
         return False
-    return {row.text(WITHDRAWN).lower() for row in table.rows} in ({"true"}, {"true", "false"})
+    if not all(row.text(WITHDRAWN).lower() in ("true", "false") for row in table.rows):
+        return False
+    return any(row.text(WITHDRAWN).lower() == "true" for row in table.rows)
 
 
 def _caption(row: Row) -> str:
@@ -156,41 +164,48 @@ def _caption(row: Row) -> str:
     return captions[0]
 
 
-def parse_items(table: Table, reading: Reading = PLAIN) -> list[ItemRow]:
+def parse_items(table: Table, reading: Reading = PLAIN) -> Sequence[ItemRow]:
     table = _one_item_per_row(table, reading)
     if not table.rows:
         raise UserError(f"{table.source} has no items.")
-    ratings_in = rating_columns(table)
-    if ratings_in:
+    if rating_columns(table):
         table.refuse_totals()
+
+    def unpack(line: int, cells: list[str], *facts: Any) -> ItemRow:
+        return ItemRow(Row(table, line, cells), *facts)
+
+    with used_ids() as ids:
+        items = DiskRows(_packed_items(table, ids), unpack)
+    table.warn_of_unused()
+    table.notices.warn_of_similar("systems", (item.system for item in items))
+    return items
+
+
+def _packed_items(table: Table, ids: UsedIds) -> Iterator[tuple[Any, ...]]:
+    """Check each row. Yield its line, its cells and the other fields of its `ItemRow`, as built-in types."""
+    ratings_in = rating_columns(table)
     marks = [WITHDRAWN] if _marks_withdrawn(table) else []
     others = table.others([*ROLES, *marks, *ratings_in.values()])
-    lines: dict[str, int] = {}
-    copies: Counter[str] = Counter()
-    items = []
     for row in table.rows:
         image = row.text("image", required=True, limit=1000)
         caption = _caption(row)
         system, context = row.name("system"), row.text("context")
         if "id" in table.columns:
             code = row.name("id", required=True, limit=300)
-            if lines.setdefault(code, row.line) != row.line:
-                raise row.error(f"the id {code!r} is on row {lines[code]} too.")
+            first_line, _ = ids.add(code, row.line)
+            if first_line != row.line:
+                raise row.error(f"the id {code!r} is on row {first_line} too.")
         else:
             code = content_id(image, caption, system, context)
-            copies[code] += 1
-            code += f"-{copies[code]}" if copies[code] > 1 else ""
+            _, times = ids.add(code, row.line)
+            code += f"-{times}" if times > 1 else ""
         ratings = read_ratings(row, ratings_in)
         truth = row.number("truth")
         if truth is None and ratings:
             truth = statistics.fmean(ratings.values())
         kept = [[column, f"{ratings[column]:.15g}" if column in ratings else ""] for column in ratings_in]
-        fold = row.text("fold", limit=100)
-        extra = kept + row.pairs(others)
+        fold = str(row.text("fold", limit=100))
+        extra = kept + [[str(header), str(cell)] for header, cell in row.pairs(others)]
         withdrawn = bool(marks) and row.text(WITHDRAWN).lower() == "true"
-        items.append(
-            ItemRow(row, code, image, caption, system, context, truth, fold, ratings, extra, withdrawn)
-        )
-    table.warn_of_unused()
-    table.notices.warn_of_similar("systems", (item.system for item in items))
-    return items
+        texts = map(str, (code, image, caption, system, context))
+        yield row.line, [*map(str, row.cells)], *texts, truth, fold, ratings, extra, withdrawn

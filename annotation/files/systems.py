@@ -1,9 +1,9 @@
 """A table with one column of captions for each system."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from annotation.files.lines import normal_name
+from annotation.files.lines import Lines, normal_name
 from annotation.files.tables import Table
 from jobs.errors import UserError
 
@@ -58,7 +58,13 @@ def one_row_per_system(table: Table, systems: Sequence[str], scores: Collection[
     headers = [
         table.headers[at] if normal_name(table.headers[at]) == name else name for at, name in kept.items()
     ]
-    lines = []
+    derived = table.derive([*headers, "caption", "system"], _system_lines(table, places, kept))
+    derived.unread = table.unread
+    return derived
+
+
+def _system_lines(table: Table, places: Sequence[int], kept: Mapping[int, str]) -> Lines:
+    """Yield a line for each caption in the columns at `places`, with the cells of the `kept` columns."""
     for row in table.rows:
         if not any(row.cells[at] for at in places):
             raise row.error("it has no caption from any system.")
@@ -69,7 +75,4 @@ def one_row_per_system(table: Table, systems: Sequence[str], scores: Collection[
                 for each, name in kept.items()
             ]
             if row.cells[at]:
-                lines.append((row.line, [*shared, row.cells[at], system]))
-    derived = table.derive([*headers, "caption", "system"], lines)
-    derived.unread = table.unread
-    return derived
+                yield row.line, [*shared, row.cells[at], system]

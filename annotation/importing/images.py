@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
@@ -12,7 +12,6 @@ from annotation.files.items import ItemRow
 from annotation.files.label_addresses import original_name
 from annotation.files.naming import Catalogue
 from annotation.files.published import MOST_LISTED
-from annotation.files.tables import Row
 from annotation.images import storage
 from annotation.images.decoding import BadImage
 from annotation.importing import downloads
@@ -55,9 +54,8 @@ def store_images(
 
     Only if they `may_differ` can a file have other content than the study's image of its name.
     """
-    first_rows, stored, aliases = _first_rows(rows), _stored_digests(study), _aliases(rows)
-    names = [*first_rows]
-    digests, problems = {}, []
+    names, stored, aliases = _image_names(rows), _stored_digests(study), _aliases(rows)
+    digests, problems = {}, {}
     with ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as pool:
         for start in range(0, len(names), DOWNLOADS_AT_ONCE):
             progress(0.9 * start / len(names), f"Reading image {start + 1:,} of {len(names):,}")
@@ -74,25 +72,24 @@ def store_images(
                         if digests[name] != stored.get(name, digests[name]) and not may_differ:
                             raise BadImage("differs from the study's image of that name")
                 except BadImage as problem:
-                    problems.append(str(first_rows[name].error(f"the image {name} {problem}.")))
+                    problems[name] = str(problem)
     if problems:
-        raise UserError(listed(problems, MOST_LISTED))
+        raise UserError(listed(_on_first_rows(rows, problems), MOST_LISTED))
     return digests
 
 
 def require_images(study: Study, rows: Sequence[ItemRow], source: Uploaded) -> None:
     """Raise `UserError` if the rows name images that neither the source nor the study has. It stores nothing."""
-    stored, aliases, problems = _stored_digests(study), _aliases(rows), []
-    for name, row in _first_rows(rows).items():
+    stored, aliases, problems = _stored_digests(study), _aliases(rows), {}
+    for name in _image_names(rows):
         try:
             if not is_url(name):
                 _look_up(name, aliases.get(name), source.find, is_stored=name in stored)
         except BadImage as problem:
-            problems.append(str(row.error(f"the image {name} {problem}.")))
+            problems[name] = str(problem)
     if problems:
-        raise UserError(
-            f"{listed(problems, 3)}\nDiscard this upload, and send the file again with a zip of its images."
-        )
+        advice = "Discard this upload, and send the file again with a zip of its images."
+        raise UserError(f"{listed(_on_first_rows(rows, problems), 3)}\n{advice}")
 
 
 def resent_digests(study: Study, rows: Sequence[ItemRow], source: Source) -> dict[str, str]:
@@ -105,10 +102,18 @@ def resent_digests(study: Study, rows: Sequence[ItemRow], source: Source) -> dic
     return digests
 
 
-def _first_rows(rows: Sequence[ItemRow]) -> dict[str, Row]:
-    """Map each image's name to the first row that has it, in the file's order."""
-    first_rows = {row.image: row.row for row in reversed(rows)}
-    return dict(sorted(first_rows.items(), key=lambda each: each[1].line))
+def _image_names(rows: Sequence[ItemRow]) -> list[str]:
+    """List the rows' images, once each and in the file's order."""
+    return [*dict.fromkeys(row.image for row in rows)]
+
+
+def _on_first_rows(rows: Sequence[ItemRow], problems: Mapping[str, str]) -> list[str]:
+    """Word each image's problem as an error of the first row that has it."""
+    errors: dict[str, str] = {}
+    for row in rows:
+        if row.image in problems and row.image not in errors:
+            errors[row.image] = str(row.row.error(f"the image {row.image} {problems[row.image]}."))
+    return [*errors.values()]
 
 
 def _stored_digests(study: Study) -> dict[str, str]:
@@ -117,8 +122,9 @@ def _stored_digests(study: Study) -> dict[str, str]:
 
 def _aliases(rows: Sequence[ItemRow]) -> dict[str, str]:
     """Give the names that a Label Studio export's images had before, where no two had the same."""
-    names = {row.image for row in rows if row.row.table.format == Format.LABEL_STUDIO}
-    originals = {name: original_name(name) for name in names}
+    if rows[0].row.table.format != Format.LABEL_STUDIO:
+        return {}
+    originals = {name: original_name(name) for name in _image_names(rows)}
     counts = Counter(originals.values())
     return {name: original for name, original in originals.items() if counts[original] == 1}
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from annotation.files import answers, hugging_face, items, label_tasks, layouts
 from annotation.files.formats import Format
 from annotation.files.layouts import label_studio_flat
+from annotation.files.long_tables import read_long_table
 from annotation.files.systems import guess_systems
 from annotation.files.tables import Roles, Table, read_table
 from annotation.files.texts import TextEncoding
@@ -60,6 +61,8 @@ class Previewed:
 
     def read(self, roles: Roles, head: int | None = HEAD) -> Table:
         known = _KNOWN[self.what]
+        if self.what == "items" and head is None:
+            return read_long_table(self.path, known, roles, name=self.name, encoding=self.encoding)
         return read_table(self.path, known, roles, name=self.name, encoding=self.encoding, head=head)
 
 
