@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 from django.db.models import F, Q, QuerySet
 
+from annotation.files.disk_rows import DiskRows
 from annotation.files.writing import Export
 from annotation.models import Answer, Study
 from annotation.plan.designs.question_list import caption_words
 from annotation.study.counting import choose_criterion, counted_answers
+from annotation.study.join_plans import without_nested_loops
 from annotation.study.purposes import Purpose
 from annotation.vocabulary import RATING, SAME_IMAGE, SIMULATED
 
@@ -89,7 +91,8 @@ def export_preferences(
     answers = answers.filter(
         criterion=choose_criterion(study, criterion), question__task__in=(RATING, SAME_IMAGE)
     )
-    is_simulated = answers.filter(annotator__kind=SIMULATED).exists()
+    with without_nested_loops():
+        is_simulated = answers.filter(annotator__kind=SIMULATED).exists()
     mark = {"basis": "includes simulated answers"} if is_simulated else {}
 
     def said(role: str, text: str) -> object:
@@ -114,7 +117,9 @@ def _by_image(answers: QuerySet[Answer]) -> Iterator[_Answer]:
     found = usable.order_by(f"{_A}__image_id", f"{_A}_id", "pk").values_list(
         f"{_A}__image__name", f"{_A}__context", f"{_A}__caption", f"{_B}__caption", "value"
     )
-    for answer in map(_Answer._make, found.iterator()):
+    with without_nested_loops():
+        read = DiskRows(found.iterator(), _Answer)
+    for answer in read:
         if "" not in (answer.caption_a, answer.caption_b):
             yield answer
 

@@ -129,7 +129,6 @@ def test_datasets_loads_the_columns_that_trl_documents(twins, tmp_path, monkeypa
     assert [*plain["chosen_votes"]] == [*chat["chosen_votes"]] == [3, 0, 1]
 
 
-@pytest.mark.one_database("the other tests in this file")
 def test_the_pairs_of_one_image_are_never_all_in_memory(db, write):
     study = make_study(images=1, captions=600)
     ratings = (f"p,i0c{number},{number % 5 + 1}" for number in range(600))
