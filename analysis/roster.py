@@ -8,6 +8,7 @@ import pandas as pd
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from analysis.pace import pace_by_person
 from analysis.pay.earnings import can_earn
 from analysis.stats import screening
 from annotation.files.marks import StoredMarks
@@ -22,6 +23,7 @@ from annotation.vocabulary import GOLD, OPEN, PERSON, SIMULATED, SPANS
 
 #: Fewer would flag careful people for one slip. Each criterion of a question counts.
 FEWEST_GOLD = 4
+TOO_FAST, FAILED_GOLD, FAR_FROM_OTHERS = FLAGS = ("too fast", "failed gold", "far from the others")
 _CHARACTERS_A_WORD = 6
 #: The columns of the answers' frame, and the fields that fill them.
 _COLUMNS = {
@@ -31,7 +33,7 @@ _COLUMNS = {
     "origin": "question__origin",
     "item_a": "question__item_a",
     "item_b": "question__item_b",
-    **{name: name for name in ("criterion", "value", "seconds", "reason_seconds")},
+    **{name: name for name in ("pk", "criterion", "value", "seconds", "reason_seconds")},
 }
 
 
@@ -102,12 +104,29 @@ def work_by_person(study: Study) -> dict[int, Work]:
     numbers = dict.fromkeys(("item_b", "value", "seconds", "reason_seconds"), float)
     answers = answers[answers["who"].isin(records)].astype(numbers)
     if len(answers):
-        _add_pace(study, records, answers.drop_duplicates(["who", "question"]))
+        _add_pace(study, records, answers.sort_values("pk").drop_duplicates(["who", "question"]))
         _add_gold(study, records)
         counted = answers["who"].isin([pk for pk in records if not excluded[pk]])
         # One person marks a phrase where another marks its two words, so counts of spans do not compare.
         comparable = (answers["origin"] != GOLD) & (answers["task"] != SPANS)
         _add_distance(records, answers[comparable & counted])
+    return records
+
+
+def times_by_person(study: Study) -> dict[int, Work]:
+    """Count each person's questions and time, which is all that pay needs. No answer is fetched."""
+    paces = pace_by_person(study)
+    people = _people(study).values_list("pk", flat=True)
+    return {pk: Work(**paces[pk]._asdict()) if pk in paces else Work() for pk in people}
+
+
+def brought_up_to_date(study: Study, earlier: dict[int, Work]) -> dict[int, Work]:
+    """Count each person's own figures again. The flags that compare them with everyone else stay as they were."""
+    records = times_by_person(study)
+    _add_gold(study, records)
+    for pk in records.keys() & earlier.keys():
+        flags = {*earlier[pk].flags} - {FAILED_GOLD} | {*records[pk].flags}
+        records[pk].flags = sorted(flags, key=FLAGS.index)
     return records
 
 
@@ -141,7 +160,7 @@ def _add_pace(study: Study, records: dict[int, Work], questions: pd.DataFrame) -
         records[who].questions, records[who].minutes = int(count), total / 60
         records[who].median_seconds = median if np.isfinite(median) else None
     who, task, seconds = (questions[name].to_numpy() for name in ("who", "task", "seconds"))
-    _flag(records, screening.too_fast(who, task, seconds, _words_shown(study, questions)), "too fast")
+    _flag(records, screening.too_fast(who, task, seconds, _words_shown(study, questions)), TOO_FAST)
 
 
 def _words_shown(study: Study, questions: pd.DataFrame) -> np.ndarray:
@@ -166,7 +185,7 @@ def _add_gold(study: Study, records: dict[int, Work]) -> None:
     for who, tally in marks.items():
         records[who].gold, records[who].gold_right = tally.total(), tally[True]
         if tally.total() >= FEWEST_GOLD and tally[True] / tally.total() < study.plan.gold_accuracy:
-            records[who].flags.append("failed gold")
+            records[who].flags.append(FAILED_GOLD)
 
 
 def judge_gold(question: Question, criterion: str, value: float, marks: StoredMarks | None) -> bool | None:
@@ -181,7 +200,7 @@ def judge_gold(question: Question, criterion: str, value: float, marks: StoredMa
 def _add_distance(records: dict[int, Work], answers: pd.DataFrame) -> None:
     question = answers.groupby(["question", "criterion"]).ngroup().to_numpy()
     who, task, value = (answers[name].to_numpy() for name in ("who", "task", "value"))
-    _flag(records, screening.far_from_the_rest(who, task, question, value), "far from the others")
+    _flag(records, screening.far_from_the_rest(who, task, question, value), FAR_FROM_OTHERS)
 
 
 def _flag(records: dict[int, Work], checked: list[screening.Checked], flag: str) -> None:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Generic, TypeVar
 
 import pandas as pd
@@ -25,6 +25,8 @@ from jobs.running import Run
 
 #: Up to this many answers, a page reads them all while the researcher waits.
 SMALL = 20_000
+#: A running server counts a study that has changed sooner than this.
+RECENT = timedelta(minutes=15)
 
 T = TypeVar("T")
 _works = TypeAdapter(dict[int, roster.Work])
@@ -51,10 +53,19 @@ def current_work(study: Study) -> Counted[dict[int, roster.Work]]:
 
 
 def exact_work(study: Study) -> dict[int, roster.Work]:
-    """Return people's work as it is now: from the last count if nothing has changed since, or else counted."""
+    """Return people's work as it is now.
+
+    If a large study had a `RECENT` count and no import since, the flags that compare people are that count's.
+    """
     summary = _summary(study, "people") if is_large(study) else None
-    if summary and summary.stamp == _stamp(study):
-        return _works.validate_json(bytes(summary.people))
+    if summary is None:
+        return roster.work_by_person(study)
+    counted = _works.validate_json(bytes(summary.people))
+    if summary.stamp == _stamp(study):
+        return counted
+    same_items = summary.stamp.split("/")[2] == str(study.items_revision)
+    if same_items and timezone.now() - summary.counted_at < RECENT:
+        return roster.brought_up_to_date(study, counted)
     return roster.work_by_person(study)
 
 

@@ -1,7 +1,7 @@
 """What is owed: what people have earned, less every payment that is recorded, pending ones included."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -9,7 +9,7 @@ from django.db.models import Sum
 
 from analysis.pay.earnings import NOTHING, bonus, money, reward
 from analysis.pay.ids import is_platform_id
-from analysis.roster import roster
+from analysis.roster import Record, roster
 from annotation.models import Annotator, Payment, Study, Submission
 
 REWARD, BONUS = Payment.Kind.REWARD.value, Payment.Kind.BONUS.value
@@ -31,9 +31,14 @@ class Debt:
 
 def owed(study: Study) -> list[Debt]:
     """List the rewards and bonuses that are owed, in the order in which people joined."""
-    paid, finished, each_reward = paid_so_far(study), finished_submissions(study), reward(study)
+    return owed_to(study, roster(study, work={}), paid_so_far(study))
+
+
+def owed_to(study: Study, records: Iterable[Record], paid: Mapping[tuple[int, str], Decimal]) -> list[Debt]:
+    """List the same debts, for a caller that has read the roster and `paid_so_far`."""
+    finished, each_reward = finished_submissions(study), reward(study)
     debts = []
-    for record in sorted(roster(study, work={}), key=lambda each: each.annotator.pk):
+    for record in sorted(records, key=lambda each: each.annotator.pk):
         who = record.annotator
         participant = who.participant if is_platform_id(study.plan, who.participant) else ""
         session = finished[who.pk].session if who.pk in finished else ""

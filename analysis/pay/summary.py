@@ -1,11 +1,12 @@
 """A study's pay in figures: people, hours, real hourly pay, and the total with fees. It names nobody."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
 from analysis.pay.earnings import NOTHING, agreed_reward, money, questions_answered, reward
-from analysis.pay.owed import KINDS, Debt, fingerprint, is_payable, owed, paid_so_far, total
+from analysis.pay.owed import KINDS, Debt, fingerprint, is_payable, owed_to, paid_so_far, total
 from analysis.roster import Record, Work, roster
 from annotation.models import Payment, Study
 from annotation.plan.durations import person_seconds
@@ -47,13 +48,15 @@ class PaySummary:
 
 def pay_summary(study: Study, work: dict[int, Work] | None) -> PaySummary:
     """Sum up the pay. `work` has the times, if they have been counted."""
-    debts = owed(study)
+    records, paid_to = roster(study, work or {}), paid_so_far(study)
+    debts = owed_to(study, records, paid_to)
     to_pay = [debt for debt in debts if is_payable(study, debt)]
     unknown = {debt.annotator.pk for debt in debts if not is_payable(study, debt)}
-    workers = [each for each in roster(study, work or {}) if questions_answered(each.annotator)]
+    workers = [each for each in records if questions_answered(each.annotator)]
     hours = {each.annotator.pk: _hours(study, each) for each in workers if each.minutes}
     finished = {each.annotator.pk for each in workers if each.approved} - unknown
-    hourly_pay, underpaid = _hourly_pay(study, to_pay, {pk: hours[pk] for pk in finished & hours.keys()})
+    finished_hours = {pk: hours[pk] for pk in finished & hours.keys()}
+    hourly_pay, underpaid = _hourly_pay(study, to_pay, paid_to, finished_hours)
     paid = total(study.payments.filter(state=Payment.State.CONFIRMED))
     pending = total(study.payments.filter(state=Payment.State.PENDING))
     to_people = paid + pending + total(to_pay)
@@ -88,12 +91,11 @@ def _hours(study: Study, record: Record) -> float:
 
 
 def _hourly_pay(
-    study: Study, debts: list[Debt], hours: dict[int, float]
+    study: Study, debts: list[Debt], paid: Mapping[tuple[int, str], Decimal], hours: dict[int, float]
 ) -> tuple[Decimal | None, int | None]:
     """Work out what the people in `hours` get an hour together, and how many get less than was set."""
     if not hours:
         return None, None
-    paid = paid_so_far(study)
     pay = {pk: sum((paid.get((pk, kind), NOTHING) for kind in KINDS), NOTHING) for pk in hours}
     for debt in debts:
         if debt.annotator.pk in pay:

@@ -143,8 +143,6 @@ def test_the_commands_read_no_answer_while_the_last_count_is_current(study, monk
     monkeypatch.setattr(summaries, "SMALL", 0)
     run_job(summaries.current_work(study).job.pk)
     assert outputs() == (counted_at_once, False)
-    command("exclude", "pilot", "Cy Cedar", "--reason", "A trial")
-    assert outputs()[1]
 
 
 def test_a_study_without_answers_or_items_has_its_pages(db, admin_client):

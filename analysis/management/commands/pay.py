@@ -9,7 +9,7 @@ from analysis.pay.owed import KINDS, left_out
 from analysis.pay.paid_lists import record_list
 from analysis.pay.payments import record, settle_by_hand, waves
 from analysis.pay.summary import pay_summary, sentences
-from analysis.summaries import exact_work
+from analysis.roster import times_by_person
 from annotation.models import Study
 from annotation.study.creating import find_study
 from jobs import commands
@@ -73,7 +73,7 @@ class Command(commands.Command):
         self.stdout.write(str(record_list(study, kind, text)))
 
     def _sum_up(self, study: Study, file_format: str) -> None:
-        summary = pay_summary(study, exact_work(study))
+        summary = pay_summary(study, times_by_person(study))
         if file_format == "json":
             self.stdout.write(json.dumps(asdict(summary), indent=1, default=float))
         else:
