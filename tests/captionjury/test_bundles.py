@@ -181,6 +181,20 @@ def test_a_bundle_that_could_not_be_read_back_is_not_written(db, tmp_path, monke
     assert not (tmp_path / "b.zip").exists()
 
 
+def test_a_bundle_with_the_most_rows_that_are_written_is_read_back(db, tmp_path, monkeypatch):
+    Person(make_study(images=2)).work(3)
+    command("export_bundle", "pilot", tmp_path / "a.zip", "--no-reports")
+    with zipfile.ZipFile(tmp_path / "a.zip") as bundle:
+        rows = sum(bundle.read(name).count(b"\n") for name in bundle.namelist() if name.startswith("data/"))
+    monkeypatch.setattr("captionjury.bundles.limits.MAX_ROWS", rows - 1)
+    with pytest.raises(CommandError, match="rows"):
+        command("export_bundle", "pilot", tmp_path / "b.zip", "--no-reports")
+    monkeypatch.setattr("captionjury.bundles.limits.MAX_ROWS", rows)
+    command("export_bundle", "pilot", tmp_path / "b.zip", "--no-reports")
+    command("import_bundle", tmp_path / "b.zip", "--slug", "copy")
+    assert Study.objects.get(slug="copy").answers.count() == 3
+
+
 def test_a_snapshot_neither_sees_nor_delays_a_writer(transactional_db):
     make_study(images=0)
 
