@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install
+# pip compiles the libraries, but not an editable project.
+COMPILE := $(BIN)/python -m compileall -q -x '^\./\.' .
 PROCESSES := 3
 
 .PHONY: demo test lint install
@@ -10,7 +12,7 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	@# Many tests start the program afresh, which is slow without bytecode.
-	@$(BIN)/python -m compileall -q -x '^\./\.' .
+	@$(COMPILE)
 	$(BIN)/python -m pytest -n $(PROCESSES) --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
@@ -27,8 +29,10 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) -c constraints.txt -e .
+	@$(COMPILE)
 	@touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) -c constraints.txt -e '.[dev]'
+	@$(COMPILE)
 	@touch .venv/installed $@

@@ -72,19 +72,29 @@ def _open_home() -> None:
 
 
 def _migrate() -> None:
+    from django.core.management.sql import emit_post_migrate_signal
     from django.db.migrations.executor import MigrationExecutor
 
     # Processes that start together must take turns, on one machine or on several.
     with FileLock(home() / "migrate.lock"):
+        is_new = connection.vendor == "sqlite" and not connection.introspection.table_names()
         if connection.vendor == "postgresql":
             connection.cursor().execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
-        elif connection.vendor == "sqlite" and not connection.introspection.table_names():
+        elif is_new:
             connection.cursor().executescript(_NEW_DATABASE.read_text())
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            if settings.LOG_FORMAT == "json":
-                logging.getLogger("captionjury.cli").info("Preparing the database")
-            else:
-                print(f"Preparing the database for {home()}", file=sys.stderr)
+            _announce_migration()
             call_command("migrate", verbosity=0, interactive=False)
+        elif is_new:
+            _announce_migration()
+            # Django makes the permissions on this signal.
+            emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
         connection.close()
+
+
+def _announce_migration() -> None:
+    if settings.LOG_FORMAT == "json":
+        logging.getLogger("captionjury.cli").info("Preparing the database")
+    else:
+        print(f"Preparing the database for {home()}", file=sys.stderr)

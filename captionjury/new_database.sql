@@ -87,6 +87,20 @@ CREATE TABLE "auth_user_user_permissions" ("id" integer NOT NULL PRIMARY KEY AUT
 CREATE INDEX "auth_user_user_permissions_permission_id_1fbb5f2c" ON "auth_user_user_permissions" ("permission_id");
 CREATE INDEX "auth_user_user_permissions_user_id_a95ead1b" ON "auth_user_user_permissions" ("user_id");
 CREATE UNIQUE INDEX "auth_user_user_permissions_user_id_permission_id_14a6b632_uniq" ON "auth_user_user_permissions" ("user_id", "permission_id");
+CREATE TABLE "axes_accessattempt" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "user_agent" varchar(255) NOT NULL, "ip_address" char(39) NULL, "username" varchar(255) NULL, "http_accept" varchar(1025) NOT NULL, "path_info" varchar(255) NOT NULL, "attempt_time" datetime NOT NULL, "get_data" text NOT NULL, "post_data" text NOT NULL, "failures_since_start" integer unsigned NOT NULL CHECK ("failures_since_start" >= 0));
+CREATE INDEX "axes_accessattempt_ip_address_10922d9c" ON "axes_accessattempt" ("ip_address");
+CREATE INDEX "axes_accessattempt_user_agent_ad89678b" ON "axes_accessattempt" ("user_agent");
+CREATE INDEX "axes_accessattempt_username_3f2d4ca0" ON "axes_accessattempt" ("username");
+CREATE UNIQUE INDEX "axes_accessattempt_username_ip_address_user_agent_8ea22282_uniq" ON "axes_accessattempt" ("username", "ip_address", "user_agent");
+CREATE TABLE "axes_accessattemptexpiration" ("access_attempt_id" integer NOT NULL PRIMARY KEY REFERENCES "axes_accessattempt" ("id") DEFERRABLE INITIALLY DEFERRED, "expires_at" datetime NOT NULL);
+CREATE TABLE "axes_accessfailurelog" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "user_agent" varchar(255) NOT NULL, "ip_address" char(39) NULL, "username" varchar(255) NULL, "http_accept" varchar(1025) NOT NULL, "path_info" varchar(255) NOT NULL, "attempt_time" datetime NOT NULL, "locked_out" bool NOT NULL);
+CREATE INDEX "axes_accessfailurelog_ip_address_2e9f5a7f" ON "axes_accessfailurelog" ("ip_address");
+CREATE INDEX "axes_accessfailurelog_user_agent_ea145dda" ON "axes_accessfailurelog" ("user_agent");
+CREATE INDEX "axes_accessfailurelog_username_a8b7e8a4" ON "axes_accessfailurelog" ("username");
+CREATE TABLE "axes_accesslog" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "user_agent" varchar(255) NOT NULL, "ip_address" char(39) NULL, "username" varchar(255) NULL, "http_accept" varchar(1025) NOT NULL, "path_info" varchar(255) NOT NULL, "attempt_time" datetime NOT NULL, "logout_time" datetime NULL, "session_hash" varchar(64) NOT NULL);
+CREATE INDEX "axes_accesslog_ip_address_86b417e5" ON "axes_accesslog" ("ip_address");
+CREATE INDEX "axes_accesslog_user_agent_0e659004" ON "axes_accesslog" ("user_agent");
+CREATE INDEX "axes_accesslog_username_df93064b" ON "axes_accesslog" ("username");
 CREATE TABLE "captioning_call" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "key" varchar(50) NOT NULL, "criterion" varchar(40) NOT NULL, "state" varchar(10) NOT NULL, "scores" text NOT NULL CHECK ((JSON_VALID("scores") OR "scores" IS NULL)), "text" text NOT NULL, "first_id" bigint NOT NULL REFERENCES "annotation_item" ("id") DEFERRABLE INITIALLY DEFERRED, "judge_id" bigint NOT NULL REFERENCES "annotation_annotator" ("id") DEFERRABLE INITIALLY DEFERRED, "second_id" bigint NULL REFERENCES "annotation_item" ("id") DEFERRABLE INITIALLY DEFERRED, CONSTRAINT "one_call_per_question" UNIQUE ("judge_id", "key", "criterion"));
 CREATE INDEX "captioning_call_first_id_8747a269" ON "captioning_call" ("first_id");
 CREATE INDEX "captioning_call_second_id_f493c777" ON "captioning_call" ("second_id");
@@ -155,6 +169,16 @@ INSERT INTO django_migrations (app, name, applied) VALUES
     ('auth', '0010_alter_group_name_max_length', CURRENT_TIMESTAMP),
     ('auth', '0011_update_proxy_permissions', CURRENT_TIMESTAMP),
     ('auth', '0012_alter_user_first_name_max_length', CURRENT_TIMESTAMP),
+    ('axes', '0001_initial', CURRENT_TIMESTAMP),
+    ('axes', '0002_auto_20151217_2044', CURRENT_TIMESTAMP),
+    ('axes', '0003_auto_20160322_0929', CURRENT_TIMESTAMP),
+    ('axes', '0004_auto_20181024_1538', CURRENT_TIMESTAMP),
+    ('axes', '0005_remove_accessattempt_trusted', CURRENT_TIMESTAMP),
+    ('axes', '0006_remove_accesslog_trusted', CURRENT_TIMESTAMP),
+    ('axes', '0007_alter_accessattempt_unique_together', CURRENT_TIMESTAMP),
+    ('axes', '0008_accessfailurelog', CURRENT_TIMESTAMP),
+    ('axes', '0009_add_session_hash', CURRENT_TIMESTAMP),
+    ('axes', '0010_accessattemptexpiration', CURRENT_TIMESTAMP),
     ('captioning', '0001_initial', CURRENT_TIMESTAMP),
     ('jobs', '0001_initial', CURRENT_TIMESTAMP),
     ('jobs', '0002_worker_device', CURRENT_TIMESTAMP),

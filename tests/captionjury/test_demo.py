@@ -1,8 +1,12 @@
 """The demo's leaderboard and its simulated annotators."""
 
 import pytest
+from django.conf import global_settings
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
+from django.contrib.auth.models import User
 
 from annotation.models import Answer, Item, Study
+from captionjury.accounts import reset_admin
 from captionjury.demo import annotators, scenes
 from captionjury.demo.leaderboard import add_leaderboard_study, has_later_system
 from tests.factories import Person
@@ -55,3 +59,11 @@ def test_adding_it_again_changes_nothing_and_nobody_answers_while_it_is_paused(s
     Study.objects.update(state=Study.State.PAUSED)
     annotators.SimulatedAnnotators(study.pk).take_turn()
     assert not study.annotators.exists()
+
+
+@pytest.mark.one_database("it only hashes a password")
+def test_the_printed_password_logs_in_and_is_then_hashed_in_full(db, settings):
+    settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS
+    name, password = reset_admin("demo-admin")
+    assert User.objects.get(username=name).check_password(password)
+    assert User.objects.get(username=name).password.split("$")[1] == str(PBKDF2PasswordHasher.iterations)
