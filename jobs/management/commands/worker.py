@@ -3,8 +3,6 @@ import threading
 import time
 import warnings
 from argparse import SUPPRESS, ArgumentParser
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from celery import current_app
@@ -12,6 +10,7 @@ from celery.exceptions import SecurityWarning
 
 from jobs import commands
 from jobs.models import QUEUES
+from jobs.priority import give_way
 from jobs.running import worker_name
 
 
@@ -31,7 +30,7 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, queues: list[str], parent: int | None, **options: Any) -> None:
         if options["nice"]:
-            _give_way(options["nice"])
+            give_way(options["nice"])
         if parent:
             threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
         warnings.filterwarnings("ignore", category=SecurityWarning)  # about pickle, which is never accepted
@@ -48,14 +47,6 @@ class Command(commands.Command):
                 "--without-heartbeat",
             ]
         )
-
-
-def _give_way(nice: int) -> None:
-    os.nice(nice)
-    # Linux shares the processor equally between sessions, whatever their processes' niceness.
-    if os.getsid(0) == os.getpid():
-        with suppress(OSError):
-            Path("/proc/self/autogroup").write_text(str(nice))
 
 
 def _exit_with(parent: int) -> None:

@@ -1,0 +1,27 @@
+"""Have a worker leave the processor to the web server and the database."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+LOWEST = 19
+
+
+def give_way(nice: int) -> None:
+    """Lower this process's priority. At the lowest, Linux gives it little but time that nothing else wants."""
+    niceness = os.nice(nice)
+    if sys.platform != "linux":
+        return
+    # Linux keeps a priority for each thread, and NumPy started its own when it was imported.
+    for thread in map(int, os.listdir("/proc/self/task")):
+        # A thread may have ended, and some sandboxes have no scheduling policies.
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, thread, niceness)
+            if nice == LOWEST:
+                # A core that runs only such threads counts as free, so a request need not queue on another.
+                os.sched_setscheduler(thread, os.SCHED_IDLE, os.sched_param(0))
+    # Linux shares the processor equally between sessions, whatever their processes' niceness.
+    if os.getsid(0) == os.getpid():
+        with suppress(OSError):
+            Path("/proc/self/autogroup").write_text(str(nice))
