@@ -14,12 +14,15 @@ from django.urls import reverse
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
+from annotation.views.images import images_first
 from captionjury.server.open_files import allow_connections
 
 logger = logging.getLogger("captionjury.requests")
 
 #: Longer than a proxy's 60, so that we never close a connection just as it sends an answer down it.
 KEEP_ALIVE_SECONDS = 75
+#: Logged only when they fail. An image's address would be hidden anyway, and its line costs as much as its file.
+_ROUTINE = ("/healthz", "/readyz", "/images/")
 
 
 class Log(Logger):
@@ -30,7 +33,7 @@ class Log(Logger):
     def access(self, response: Any, request: Any, environ: WSGIEnvironment, took: timedelta) -> None:
         """Log a request without its query, headers or address: those say who the annotator is."""
         status, ms = response.status_code, round(took.total_seconds() * 1000, 1)
-        if status != 200 or request.path not in ("/healthz", "/readyz"):
+        if status not in (200, 304) or not request.path.startswith(_ROUTINE):
             fields = {"method": request.method, "path": request.path, "status": status, "ms": ms}
             logger.info("%s %s %s", request.method, request.path, status, extra={"fields": fields})
 
@@ -84,4 +87,4 @@ class Server(BaseApplication):
         application = get_wsgi_application()
         reverse("api-next")  # Imports every view once, before the fork, and not during the first answer.
         connections.close_all()
-        return bounded(application)
+        return bounded(images_first(application))

@@ -6,6 +6,7 @@ import { troubleOf } from "./troubles.js";
 
 const PER_CALL = 100;
 const POLL_MS = 4000;
+const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 4000;
 
 export class Sync {
@@ -48,7 +49,9 @@ export class Sync {
     } catch (error) {
       this.trouble = troubleOf(error);
       this.status = error.status;
-      return Math.min(250 * 2 ** this.#failures++, LONGEST_RETRY_MS);
+      // Pages that failed together must not all come back together.
+      const share = 0.5 + Math.random() / 2;
+      return share * Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS);
     }
     // The browser announces only its own network's return. Images that failed meanwhile must hear of the server's.
     if (this.trouble) dispatchEvent(new Event("online"));
