@@ -11,11 +11,17 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from wsgiref.types import WSGIApplication
 
 import waitress
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.db import connection
+from django.urls import reverse
 
+from annotation.views.api import next_calls
+from annotation.views.images import images_first
+from captionjury.batching import Batcher, BatchView
 from captionjury.home import write_note
 from captionjury.server.open_files import CONNECTIONS, allow_connections
 from jobs.clock import sign_out
@@ -110,12 +116,18 @@ def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
 
 
 def serve_web(listener: socket.socket) -> None:
+    """Serve the site. On SQLite, answers that wait together share a commit."""
+    batch_view = BatchView(reverse("api-next"), next_calls) if connection.vendor == "sqlite" else None
+    run_server(listener, images_first(get_wsgi_application()), batch_view)
+
+
+def run_server(listener: socket.socket, application: WSGIApplication, batch_view: BatchView | None) -> None:
     """Serve requests until Ctrl-C or SIGTERM."""
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
     connections = allow_connections()
-    waitress.create_server(
-        get_wsgi_application(),
+    server = waitress.create_server(
+        application,
         sockets=[listener],
         threads=WEB_THREADS,
         connection_limit=connections,
@@ -126,4 +138,8 @@ def serve_web(listener: socket.socket) -> None:
         # `proxies.forwarded` decides whom to believe.
         clear_untrusted_proxy_headers=False,
         ident="Caption Jury",
-    ).run()
+    )
+    if batch_view:
+        Batcher(server, batch_view).run()
+    else:
+        server.run()

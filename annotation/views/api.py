@@ -3,14 +3,15 @@
 import json
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import wraps
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig
+from django.core.handlers.exception import convert_exception_to_response
 from django.db import OperationalError
-from django.http import HttpRequest, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import serializers
 
@@ -19,11 +20,12 @@ from annotation.answering.endings import note_link
 from annotation.answering.failed_images import failed_images_payload
 from annotation.answering.joining import find_annotator, find_invitation, has_joined, join, leave
 from annotation.answering.presenting import Json, ending_payload, next_payload
-from annotation.answering.recording import Sent, record_answers
+from annotation.answering.recording import Receipt, Sent, record_answers
+from annotation.answering.shared_commits import SharedSql, commit_together
 from annotation.answering.sql import Sql
-from annotation.answering.visit import AnnotatorErased, begin_visit
+from annotation.answering.visit import AnnotatorErased, Visit, begin_visit, run_visit
 from annotation.models import Study
-from annotation.questionnaire.asking import next_step
+from annotation.questionnaire.asking import Step, next_step
 from annotation.study.tokens import bearer
 from annotation.views.unknown_fields import likely_meant, unknown_field_warnings
 
@@ -55,14 +57,16 @@ def _call(view: Callable[[HttpRequest], Json]) -> Callable[[HttpRequest], JsonRe
                 raise Refusal(405, "Use POST.")
             return JsonResponse(view(request))
         except OperationalError as error:
-            logger.error("The database cannot be used: %s", error)
-            return JsonResponse(
-                {"detail": "The study cannot be reached just now. Send this again."}, status=503
-            )
+            return _unavailable(error)
         except Refusal as refusal:
             return JsonResponse(refusal.body, status=refusal.status, headers=_HEADERS.get(refusal.status))
 
     return respond
+
+
+def _unavailable(error: OperationalError) -> JsonResponse:
+    logger.error("The database cannot be used: %s", error)
+    return JsonResponse({"detail": "The study cannot be reached just now. Send this again."}, status=503)
 
 
 def _body(request: HttpRequest) -> Any:
@@ -151,35 +155,73 @@ def leave_call(request: HttpRequest) -> Json:
     return ending | _warned(unknown_field_warnings(form.initial_data, form.fields))
 
 
+class NextCall:
+    """A request to save answers and get questions. Making one checks it, and may raise `Refusal`."""
+
+    def __init__(self, sql: Sql, request: HttpRequest) -> None:
+        self.token = bearer(request)
+        if (who := find_annotator(sql, self.token)) is None:
+            raise Refusal(401, _UNKNOWN)
+        body = _body(request)
+        entries = body.get("answers", []) if isinstance(body, dict) else None
+        if not isinstance(entries, list) or len(entries) > MAX_ANSWERS_PER_CALL:
+            raise Refusal(400, f'Send {{"answers": [...]}}, with at most {MAX_ANSWERS_PER_CALL} answers.')
+        if not entries and not rates.IDLE_CALLS.allows(self.token):
+            raise Refusal(
+                429, f"Over {rates.IDLE_CALLS.a_minute} calls in a minute brought no answer. Try again soon."
+            )
+        self.who, self.body, self.entries = who, body, entries
+
+    def save_and_deal(self, sql: Sql) -> tuple[Visit, Receipt, Step]:
+        return run_visit(sql, *self.who, self._save_and_deal_in)
+
+    def _save_and_deal_in(self, visit: Visit) -> tuple[Visit, Receipt, Step]:
+        note_link(visit, _session(self.body), opened=self.body.get("opened") is True)
+        receipt = record_answers(visit, self.entries)
+        return visit, receipt, next_step(visit, self.body.get("questionnaire"))
+
+    def reply(self, visit: Visit, receipt: Receipt, step: Step) -> Json:
+        """Write the reply to a visit that has been committed."""
+        if receipt.saved:
+            rates.IDLE_CALLS.forget(self.token)
+        payload = next_payload(visit.plan, receipt, step.deal) | step.payload | failed_images_payload(visit)
+        return payload | _warned(_ignored(self.body, self.entries))
+
+
 @_call
 def next_call(request: HttpRequest) -> Json:
-    sql = Sql()
-    if (who := find_annotator(sql, token := bearer(request))) is None:
-        raise Refusal(401, _UNKNOWN)
-    body = _body(request)
-    entries = body.get("answers", []) if isinstance(body, dict) else None
-    if not isinstance(entries, list) or len(entries) > MAX_ANSWERS_PER_CALL:
-        raise Refusal(400, f'Send {{"answers": [...]}}, with at most {MAX_ANSWERS_PER_CALL} answers.')
-    if not entries and not rates.IDLE_CALLS.allows(token):
-        raise Refusal(
-            429, f"Over {rates.IDLE_CALLS.a_minute} calls in a minute brought no answer. Try again soon."
-        )
+    call = NextCall(sql := Sql(), request)
     try:
-        with begin_visit(sql, *who) as visit:
-            note_link(visit, _session(body), opened=body.get("opened") is True)
-            receipt = record_answers(visit, entries)
-            step = next_step(visit, body.get("questionnaire"))
+        visited = call.save_and_deal(sql)
     except AnnotatorErased:
         raise Refusal(401, _UNKNOWN) from None
     except Exception:
         # Saving and dealing share one commit, but a fault in dealing must not keep answers out.
-        with suppress(Exception), begin_visit(Sql(), *who) as visit:
-            record_answers(visit, entries)
+        with suppress(Exception), begin_visit(Sql(), *call.who) as visit:
+            record_answers(visit, call.entries)
         raise
-    if receipt.saved:
-        rates.IDLE_CALLS.forget(token)
-    payload = next_payload(visit.plan, receipt, step.deal) | step.payload | failed_images_payload(visit)
-    return payload | _warned(_ignored(body, entries))
+    return call.reply(*visited)
+
+
+def next_calls(requests: Sequence[HttpRequest]) -> list[HttpResponse]:
+    """Answer several requests with one commit to SQLite. One that fails is left to `next_call`, which says why."""
+    calls = {}
+    try:
+        sql = SharedSql()
+        for request in requests:
+            with suppress(Exception):
+                calls[request] = NextCall(sql, request)
+        visited = commit_together(sql, {request: call.save_and_deal for request, call in calls.items()})
+    except OperationalError as error:
+        return [_unavailable(error) for _ in requests]
+
+    @convert_exception_to_response
+    def respond(request: HttpRequest) -> HttpResponse:
+        if request in visited:
+            return JsonResponse(calls[request].reply(*visited[request]))
+        return next_call(request)
+
+    return [respond(request) for request in requests]
 
 
 def _session(body: Json) -> str:

@@ -14,8 +14,7 @@ from statistics import median
 from typing import NamedTuple
 
 from benchmarks.cycles.driving import Tally, flat_out
-from benchmarks.cycles.tools import TOOLS, Pair, Tool
-from benchmarks.flickr import expert_items
+from benchmarks.cycles.tools import TOOLS, Tool, expert_pairs
 from benchmarks.processes import Site
 
 PACKAGES = {"potato": "potato-annotation==2.12.1", "label-studio": "label-studio==1.23.2"}
@@ -72,9 +71,7 @@ def main() -> None:
     environments = options.environments.resolve()
     for name in PACKAGES.keys() & options.tools:
         install(environments / name, PACKAGES[name])
-    by_image = expert_items().groupby("image", sort=False)["caption"]
-    every = (Pair(image, *two) for image, texts in by_image for two in itertools.combinations(texts, 2))
-    pairs = list(itertools.islice(every, 5000))
+    pairs = expert_pairs()[:5000]
     outcomes: dict[str, list[Outcome]] = {name: [] for name in options.tools}
     # The tools take turns, so that a slow spell of the machine falls on all alike.
     for _, name in itertools.product(range(options.runs), options.tools):

@@ -1,6 +1,7 @@
 """Each tool in the race: how it is started on the pairs, answered, and read back from its own files."""
 
 import csv
+import itertools
 import json
 import re
 import secrets
@@ -13,7 +14,7 @@ from typing import NamedTuple
 
 from benchmarks.cycles import jury
 from benchmarks.cycles.driving import Annotator, Client, Refused
-from benchmarks.flickr import FOLDER
+from benchmarks.flickr import FOLDER, expert_items
 from benchmarks.processes import Site, free_port
 
 
@@ -21,6 +22,12 @@ class Pair(NamedTuple):
     image: str
     a: str
     b: str
+
+
+def expert_pairs() -> list[Pair]:
+    """Every two captions of one image in Flickr8k-Expert."""
+    by_image = expert_items().groupby("image", sort=False)["caption"]
+    return [Pair(image, *two) for image, texts in by_image for two in itertools.combinations(texts, 2)]
 
 
 class Tool:
@@ -48,6 +55,11 @@ class CaptionJury(Tool):
     name = "Caption Jury"
 
     def start(self) -> None:
+        self.fill()
+        self.port = self.site.serve()
+
+    def fill(self) -> None:
+        """Make the study, with the pairs as its list of questions."""
         # The default of three answers a pair would run out before the clock does.
         self.invite = jury.create_study(
             self.site, tasks=["same_image"], selection="fixed", audit_share=0, answers_per_question=5
@@ -65,7 +77,6 @@ class CaptionJury(Tool):
                 csv.writer(file).writerows(rows)
         self.site.run("import_items", jury.SLUG, "items.csv", "--images", FOLDER)
         self.site.run("import_questions", jury.SLUG, "questions.csv")
-        self.port = self.site.serve()
 
     def join(self) -> Annotator:
         return jury.Juror(self.port, self.invite)
@@ -79,6 +90,7 @@ class CaptionJury(Tool):
 
 class Floor(Tool):
     name = "Floor: one commit"
+    flags: tuple[str, ...] = ()
 
     class Visitor:
         def __init__(self, port: int) -> None:
@@ -89,7 +101,8 @@ class Floor(Tool):
             self.acknowledged.append(answer)
 
     def start(self) -> None:
-        self.site.start("floor", [sys.executable, "-m", "benchmarks.cycles.floor", self.port], self.port)
+        command = [sys.executable, "-m", "benchmarks.cycles.floor", self.port, *self.flags]
+        self.site.start("floor", command, self.port)
 
     def join(self) -> Annotator:
         return self.Visitor(self.port)
@@ -97,6 +110,10 @@ class Floor(Tool):
     def stored(self) -> list[str]:
         with jury.database(self.site) as db:
             return [answer for (answer,) in db.execute("SELECT answer FROM floor")]
+
+
+class BatchedFloor(Floor):
+    name, flags = "Floor: shared commits", ("--batches",)
 
 
 class Peer(Tool):
