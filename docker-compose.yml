@@ -140,6 +140,7 @@ configs:
         access_log off;
         server_tokens off;
         keepalive_timeout 300s;
+        proxy_cache_path /var/cache/nginx/images levels=2 keys_zone=images:16m max_size=2g use_temp_path=off;
         upstream web {
           server web:8000;
           keepalive 64;
@@ -160,6 +161,15 @@ configs:
           proxy_set_header X-Forwarded-For $$remote_addr;
           proxy_set_header X-Forwarded-Proto $$scheme;
           proxy_read_timeout 300s;
+          # A whole crowd's requests for an image reach the web server once in ten minutes.
+          location /images/ {
+            proxy_cache images;
+            proxy_cache_key $$uri;
+            proxy_cache_valid 200 10m;
+            # It says "private", for caches that are not ours.
+            proxy_ignore_headers Cache-Control;
+            proxy_pass http://web;
+          }
           location / {
             client_max_body_size 4g;
             proxy_pass http://web;

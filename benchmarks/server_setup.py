@@ -179,6 +179,7 @@ class Deployment:
             "listen 80;": f"listen 127.0.0.1:{self.plain_port};",
             "listen 443": f"listen 127.0.0.1:{self.port}",
             "/etc/letsencrypt/live/captionjury": str(folder),
+            "/var/cache/nginx/images": f"{folder}/nginx-images",
             "http {": f"pid {folder}/nginx.pid; http {{"
             + "".join(f"{name}_temp_path {folder}/nginx-{name};" for name in buffers),
         }

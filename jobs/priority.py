@@ -5,6 +5,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 LOWEST = 19
 
 
@@ -14,7 +16,7 @@ def give_way(nice: int) -> None:
     if sys.platform != "linux":
         return
     # Linux keeps a priority for each thread, and NumPy started its own when it was imported.
-    for thread in map(int, os.listdir("/proc/self/task")):
+    for thread in [int(each.name) for each in Path("/proc/self/task").iterdir()]:
         # A thread may have ended, and some sandboxes have no scheduling policies.
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, thread, niceness)
@@ -25,3 +27,13 @@ def give_way(nice: int) -> None:
     if os.getsid(0) == os.getpid():
         with suppress(OSError):
             Path("/proc/self/autogroup").write_text(str(nice))
+
+
+def take_half_the_cores() -> None:
+    """Limit numerical threads, unless OMP_NUM_THREADS does. They wait for each other when one loses its core."""
+    if not os.environ.get("OMP_NUM_THREADS"):
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+        threads = max((cores or 1) // 2, 1)
+        # The variable reaches only libraries that are loaded later, such as torch.
+        os.environ["OMP_NUM_THREADS"] = str(threads)
+        threadpool_limits(threads)

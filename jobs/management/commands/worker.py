@@ -10,7 +10,7 @@ from celery.exceptions import SecurityWarning
 
 from jobs import commands
 from jobs.models import QUEUES
-from jobs.priority import give_way
+from jobs.priority import give_way, take_half_the_cores
 from jobs.running import worker_name
 
 
@@ -31,6 +31,7 @@ class Command(commands.Command):
     def handle(self, *args: Any, queues: list[str], parent: int | None, **options: Any) -> None:
         if options["nice"]:
             give_way(options["nice"])
+            take_half_the_cores()
         if parent:
             threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
         warnings.filterwarnings("ignore", category=SecurityWarning)  # about pickle, which is never accepted
