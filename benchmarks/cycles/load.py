@@ -1,8 +1,8 @@
 """A crowd that answers every 5 s and loads its images, while rounds run and a network trains.
 
-The workers run as in docker-compose.yml on PostgreSQL, and as in `serve` on SQLite. Each run has a new crowd, with empty
-caches, in the same study. Two shorter runs come first: the floor (crowd_floor.py), and the study with its workers stopped.
-It reads Linux's /proc.
+The workers run as in docker-compose.yml on PostgreSQL, and as in `serve` on SQLite. Each run has a new crowd, with
+empty caches, in the same study. Two shorter runs come first: the floor (crowd_floor.py), and the study with its workers
+stopped. It reads Linux's /proc.
 
 python -m benchmarks.cycles.load postgres|sqlite [--annotators N ...] [--runs N] [--seconds S] [--stall S] [--no-images]
 """
@@ -18,7 +18,8 @@ import tempfile
 import threading
 import time
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -207,16 +208,28 @@ def start_servers(site: Site, *, postgres: bool, images: bool) -> tuple[Target, 
     return start("floor", floor, CAPTIONJURY_LOG_FORMAT="json"), start("web", web)
 
 
-def start_workers(site: Site, stop: threading.Event, *, postgres: bool) -> threading.Thread:
-    """Return once a round has begun and a network trains. The thread keeps one training until `stop`."""
+def has_training_worker(site: Site) -> bool:
+    with jury.database(site) as db:
+        return bool(db.execute("SELECT 1 FROM jobs_worker WHERE queue = 'train'").fetchall())
+
+
+@contextmanager
+def workers(site: Site, *, postgres: bool) -> Iterator[None]:
+    """Begin the block once a round has begun and a network trains, and keep one training until it ends."""
     for queue in ("select", "train", "general"):
         flags = ["--nice=19"] if postgres and queue != "general" else []
         site.start(queue, site.command("worker", queue, *flags), OMP_WAIT_POLICY="PASSIVE")
     until(lambda: spans(site, "round"), "the first round")
-    trainer = threading.Thread(target=keep_training, args=(site, stop), daemon=True)
+    # With no worker signed in, the `train` command would do the job itself, at full priority.
+    until(lambda: has_training_worker(site), "the training worker")
+    trainer = threading.Thread(target=keep_training, args=(site, stop := threading.Event()))
     trainer.start()
-    until(lambda: spans(site, "train"), "the first training")
-    return trainer
+    try:
+        until(lambda: spans(site, "train"), "the first training")
+        yield
+    finally:
+        stop.set()
+        trainer.join()
 
 
 def main() -> None:
@@ -227,6 +240,7 @@ def main() -> None:
     # The driver's pauses to collect garbage would count as the server's.
     gc.set_threshold(200_000)
     with tempfile.TemporaryDirectory() as folder, Site(Path(folder)) as site:
+        site.environment.pop("OMP_NUM_THREADS", None)  # The compose file leaves it to the workers.
         site.folder.chmod(0o755)
         floor, study = start_servers(site, postgres=postgres, images=images)
         print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
@@ -237,15 +251,13 @@ def main() -> None:
             floor_ms = asyncio.run(floor.image_ms(bare[0].image_addresses))
             study_ms = asyncio.run(study.image_ms(records[0].image_addresses))
         floor.web.stop()
-        trainer = start_workers(site, stop := threading.Event(), postgres=postgres)
-        for size in options.annotators:
-            for number in range(1, options.runs + 1):
-                records.append(asyncio.run(study.run(str(number), size, options.seconds)))
-            if stall := options.stall:
-                stalled = study.run(f"{stall:g} s stall", size, stall + AROUND_A_STALL, stall)
-                records.append(asyncio.run(stalled))
-        stop.set()
-        trainer.join()
+        with workers(site, postgres=postgres):
+            for size in options.annotators:
+                for number in range(1, options.runs + 1):
+                    records.append(asyncio.run(study.run(str(number), size, options.seconds)))
+                if stall := options.stall:
+                    stalled = study.run(f"{stall:g} s stall", size, stall + AROUND_A_STALL, stall)
+                    records.append(asyncio.run(stalled))
         acknowledged = Counter(ticket for record in records for ticket in record.tickets)
         same = acknowledged == Counter(jury.stored(site))
         print(f"\n{acknowledged.total():,} acknowledged; stored exactly: {same}")

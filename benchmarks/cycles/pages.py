@@ -16,7 +16,8 @@ from benchmarks.cycles.browsers import Browser, Failed
 
 ANSWER_EVERY, JOINING_SECONDS = 5, 20
 #: The page's own, in seconds.
-CALL_LIMIT, FIRST_RETRY, LONGEST_RETRY, POLL, IMAGE_LIMIT, IMAGE_PAUSE = 15, 0.25, 4, 4, 8, 1
+CALL_LIMIT, FIRST_RETRY, LONGEST_RETRY, POLL = 15, 0.25, 4, 4
+IMAGE_LIMIT, SECOND_IMAGE_LIMIT, IMAGE_PAUSE = 8, 15, 1
 #: How long after a run's end its answers may still arrive.
 PATIENCE = 60
 Json = dict[str, Any]
@@ -44,13 +45,19 @@ class Page:
         self.browser, self._record, self._shows_images = Browser(port), record, images
         self._headers = "Content-Type: application/json\r\n"
         self._ahead: list[Json] = []
-        self._images: dict[str, asyncio.Task[None]] = {}
+        self._images: dict[str, asyncio.Task[bool]] = {}
         #: By ticket: an answer, and when it was due.
         self._outbox: dict[str, tuple[Json, float]] = {}
         self._replied, self._call_wanted = asyncio.Event(), asyncio.Event()
 
     async def join(self, invite: str) -> None:
-        joined = await self._post("join", {"invite": invite, "consent": True, "simulated": True})
+        while True:
+            try:
+                joined = await self._post("join", {"invite": invite, "consent": True, "simulated": True})
+                break
+            except Failed as error:
+                self._record.errors[f"join: {error}"] += 1
+                await asyncio.sleep(LONGEST_RETRY)
         self._headers += f"Authorization: Bearer {joined['token']}\r\n"
         self._syncing = asyncio.create_task(self._sync())
         await self._next_question()
@@ -60,7 +67,7 @@ class Page:
         for due in moments:
             await asyncio.sleep(due - time.monotonic())
             question = await self._next_question()
-            self._ahead.remove(question)
+            self._ahead = [each for each in self._ahead if each != question]
             value = random.choice((1, 2, 3, 4) if question["task"] == "rating" else ("left", "right"))
             answer = {"ticket": question["ticket"], "values": {"match": value}, "ms": 4000, "hidden_ms": 0}
             self._outbox[question["ticket"]] = answer, due
@@ -74,13 +81,11 @@ class Page:
         self.browser.close()
 
     async def _next_question(self) -> Json:
-        while True:
-            if not self._ahead:
-                await self._next_reply()
-            elif loading := [self._images[each] for each in self._missing_images(self._ahead[0])]:
-                await asyncio.wait(loading)
-            else:
-                return self._ahead[0]
+        while not self._ahead:
+            await self._next_reply()
+        question = self._ahead[0]
+        await self._await_images(question)
+        return question
 
     async def _next_reply(self) -> None:
         self._replied.clear()
@@ -118,7 +123,7 @@ class Page:
         self._ahead = [each for each in reply["questions"] if each["ticket"] not in self._outbox]
         for question in self._ahead:
             for address in self._addresses(question) - self._images.keys():
-                self._images[address] = asyncio.create_task(self._load(address))
+                self._images[address] = asyncio.create_task(self._load(address, IMAGE_LIMIT))
         wanted = {address for question in self._ahead for address in self._addresses(question)}
         self._images = {key: task for key, task in self._images.items() if key in wanted or not task.done()}
         self._replied.set()
@@ -126,21 +131,25 @@ class Page:
     def _addresses(self, question: Json) -> set[str]:
         return {side["image"] for side in question["sides"] if self._shows_images}
 
-    def _missing_images(self, question: Json) -> list[str]:
-        return [address for address in self._addresses(question) if not self._images[address].done()]
-
-    async def _load(self, address: str) -> None:
-        began = time.monotonic()
-        while True:
-            try:
-                fetched = await self.browser.load_image(address, IMAGE_LIMIT)
-                break
-            except Failed as error:
-                self._record.errors[f"image: {error}"] += 1
+    async def _await_images(self, question: Json) -> None:
+        """An image that failed is tried again only now that its question is due."""
+        for address, first_try in [(each, self._images[each]) for each in self._addresses(question)]:
+            loaded = await first_try
+            while not loaded:
                 await asyncio.sleep(IMAGE_PAUSE)
+                loaded = await self._load(address, SECOND_IMAGE_LIMIT)
+
+    async def _load(self, address: str, limit: float) -> bool:
+        began = time.monotonic()
+        try:
+            fetched = await self.browser.load_image(address, limit)
+        except Failed as error:
+            self._record.errors[f"image: {error}"] += 1
+            return False
         if fetched:
             self._record.image_seconds.append(time.monotonic() - began)
             self._record.image_addresses.add(address)
+        return True
 
 
 async def gather_crowd(port: int, invite: str, size: int, record: Record, *, images: bool) -> list[Page]:
