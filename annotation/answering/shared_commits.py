@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from django.db import IntegrityError, OperationalError
@@ -56,13 +57,17 @@ def _run(key: object, work: Callable[[Sql], T], sql: Sql) -> T:
 class SharedSql(Sql):
     """The `Sql` of a shared transaction. It uses SQLite's own cursor, without Django's wrappers."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._sqlite_cursor = self.connection.connection.cursor()
+
     def rows(self, statement: str, *values: Any) -> list[tuple[Any, ...]]:
         with self.connection.wrap_database_errors:
-            return self._cursor.cursor.execute(statement, values).fetchall()
+            return self._sqlite_cursor.execute(_with_question_marks(statement), values).fetchall()
 
     def run(self, statement: str, *values: Any) -> int:
         with self.connection.wrap_database_errors:
-            return self._cursor.cursor.execute(statement, values).rowcount
+            return self._sqlite_cursor.execute(_with_question_marks(statement), values).rowcount
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -93,3 +98,8 @@ class SharedSql(Sql):
                 return False
             raise
         return True
+
+
+@lru_cache(maxsize=256)
+def _with_question_marks(statement: str) -> str:
+    return statement.replace("%s", "?")
