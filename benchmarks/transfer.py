@@ -27,6 +27,7 @@ from benchmarks.processes import Site
 from benchmarks.servers import start_postgres
 
 SYSTEMS, ANSWERS_EACH, TINY = 5, 200, 100
+FLOORS = {"import_answers": "csv into sqlite3", "export answers": "csv out of sqlite3"}
 PLAIN_IN = """
 import csv, sqlite3, sys
 rows, database = csv.reader(open(sys.argv[1], newline="")), sqlite3.connect("plain.sqlite3")
@@ -175,6 +176,13 @@ def main() -> None:
         times = [f"{wall:.2f} ({processor:.2f})" for wall, processor in (start[:2], *net)]
         memory = ", ".join(f"{each.megabytes:.0f}" for each in (start, small, large))
         print(f"| {name} | {' | '.join(times)} | {ratio[0]} ({ratio[1]}) | {memory} |")
+    print(f"\n| {sizes[2]:,} answers | Floor | Times the floor | With start-up |")
+    print("|---|---|---|---|")
+    for name, floor in FLOORS.items():
+        own, bare = runs[2][name], runs[2][floor]
+        net = [(own[at] - runs[0][name][at]) / (bare[at] - runs[0][floor][at]) for at in (0, 1)]
+        whole = [own[at] / bare[at] for at in (0, 1)]
+        print(f"| {name} | {floor} | {net[0]:.1f} ({net[1]:.1f}) | {whole[0]:.1f} ({whole[1]:.1f}) |")
     print(f"Seconds on the clock, and (on the processor). Load average {os.getloadavg()[1]:.1f}.")
 
 

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from annotation.exporting.tables import answers_with_extras
-from annotation.files.answers import AnswerRow
+from annotation.files.answers import AnswerRow, as_rows
+from annotation.files.facts import Columns
 from annotation.files.writing import Export
 from annotation.models import Study
 from annotation.vocabulary import SPANS
@@ -30,7 +31,13 @@ COLUMNS = (*_OF_SPAN, *_OF_ANSWER, "answer_number")
 
 
 def export_spans(study: Study, *, names: bool = False, viewer: bool = False) -> Export:
-    return answers_with_extras(study, COLUMNS, SpanRows(), names=names, task=SPANS, viewer=viewer)
+    span_rows = SpanRows()
+
+    def lay_out(part: Columns, others: list[list[str | None]]) -> Iterator[list[object]]:
+        for answer, *cells in zip(as_rows(part), *others, strict=True):
+            yield from ([*row, *cells] for row in span_rows(answer))
+
+    return answers_with_extras(study, COLUMNS, lay_out, names=names, task=SPANS, viewer=viewer)
 
 
 class SpanRows:

@@ -1,15 +1,15 @@
 """The answers file: what `export` writes, and what `import_answers` and `analyze` read."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from annotation import vocabulary as words
 from annotation.files import label_tasks, layouts, spans
-from annotation.files.dates import Dates
-from annotation.files.disk_list import DiskList
+from annotation.files.disk_list import DiskList, packed, unpacked
 from annotation.files.facts import Columns, Facts
 from annotation.files.formats import Format
 from annotation.files.lines import TextList
@@ -76,9 +76,30 @@ _PLAIN_ROLES = {
 }
 _COMPARISON_ROLES = {"left_item", *(role for role in ROLES if role.endswith("_b"))}
 _OUTCOMES = {"a": "a", "first": "a", "b": "b", "second": "b", "tie": "tie", "equal": "tie", "draw": "tie"}
+_DURATIONS = ("seconds", "hidden_seconds", "reason_seconds")
+_SIDES = {*_OUTCOMES, "left", "right"}
 
 
 Entries = Iterable[tuple[Row, AnswerRow]]
+
+
+@dataclass
+class AnswerPart:
+    """A few thousand answers, by column."""
+
+    columns: Columns
+    #: Gives the row that the answer at a place came from.
+    row: Callable[[int], Row]
+
+    def answer(self, at: int) -> AnswerRow:
+        return AnswerRow._make(column[at] for column in self.columns.values())
+
+
+@dataclass
+class FilePart(AnswerPart):
+    lines: list[int]
+    #: The file's own text, by column.
+    cells: list[Sequence[str]]
 
 
 @dataclass
@@ -88,20 +109,27 @@ class AnswerFile:
     #: Its columns, without its rows.
     table: Table
     facts: Facts
-    parts: DiskList = field(default_factory=DiskList)
+    stored: DiskList = field(default_factory=DiskList)
     count: int = 0
     #: Rows whose answer is empty, NA or the like.
     missing: int = 0
 
-    def __iter__(self) -> Iterator[tuple[Row, AnswerRow]]:
-        for lines, cells, columns in self.parts:
-            columns[-1] = [text and Marks.from_cell(text) for text in columns[-1]]
-            rows = map(Row, itertools.repeat(self.table), lines, cells)
-            yield from zip(rows, _answer_rows(columns, self.facts), strict=True)
+    def parts(self) -> Iterator[FilePart]:
+        for lines, cells, columns in self.stored:
+            lists = [unpacked(each, len(lines)) for each in columns]
+            if any(lists[-1]):
+                lists[-1] = [text and Marks.from_cell(text) for text in lists[-1]]
+            yield FilePart(_settled(lists, self.facts), partial(self._row, lines, cells), lines, cells)
+
+    def _row(self, lines: list[int], cells: list[Sequence[str]], at: int) -> Row:
+        return Row(self.table, lines[at], [column[at] for column in cells])
+
+    def __iter__(self) -> Iterator[AnswerRow]:
+        return itertools.chain.from_iterable(as_rows(part.columns) for part in self.parts())
 
     @property
     def answers(self) -> list[AnswerRow]:
-        return [answer for _, answer in self]
+        return [*self]
 
 
 def read_answers(
@@ -109,15 +137,16 @@ def read_answers(
 ) -> AnswerFile:
     file, facts = None, Facts()
     for part in _answer_tables(read_parts(path, KNOWN, roles, name=name, encoding=encoding)):
-        table, rows, columns = _parse(part, facts)
+        table, answered, columns = _parse(part, facts)
         file = file or AnswerFile(replace(table, rows=[]), facts)
-        cells = [row.cells for row in rows]
+        cells: list[Any] = answered.by_column
         columns[-1] = [marks and marks.as_cell() for marks in columns[-1]]
         if table.format != Format.TEXT:
             cells, columns = _plain(cells), _plain(columns)
-        file.parts.add(([row.line for row in rows], cells, columns))
-        file.count += len(rows)
-        file.missing += len(table.rows) - len(rows)
+        if answered.rows:
+            file.stored.add(([row.line for row in answered.rows], cells, [*map(packed, columns)]))
+        file.count += len(answered.rows)
+        file.missing += len(table.rows) - len(answered.rows)
         # Rows and their table point at each other, which would leave them to the garbage collector.
         part.rows.clear()
     assert file
@@ -125,9 +154,16 @@ def read_answers(
     return file
 
 
-def _answer_rows(lists: list[list[Any]], facts: Facts) -> Iterator[AnswerRow]:
-    columns = facts.settled(dict(zip(AnswerRow._fields, lists, strict=True)))
-    return map(AnswerRow._make, zip(*columns.values(), strict=True))
+def as_rows(columns: Columns) -> Iterator[AnswerRow]:
+    return map(AnswerRow._make, zip(*(columns[name] for name in AnswerRow._fields), strict=True))
+
+
+def as_columns(answers: Iterable[AnswerRow]) -> Columns:
+    return dict(zip(AnswerRow._fields, map(list, zip(*answers, strict=True)), strict=True))
+
+
+def _settled(lists: list[list[Any]], facts: Facts) -> Columns:
+    return facts.settled(dict(zip(AnswerRow._fields, lists, strict=True)))
 
 
 def _answer_tables(parts: Iterator[Table]) -> Iterator[Table]:
@@ -145,12 +181,12 @@ def parse_answers(table: Table) -> tuple[list[AnswerRow], int]:
     """Read the answers, and count the rows with none."""
     [table] = _answer_tables(iter([table]))
     facts = Facts()
-    table, rows, columns = _parse(table, facts)
+    table, answered, columns = _parse(table, facts)
     facts.close(table)
-    return [*_answer_rows(columns, facts)], len(table.rows) - len(rows)
+    return [*as_rows(_settled(columns, facts))], len(table.rows) - len(answered.rows)
 
 
-def _parse(table: Table, facts: Facts) -> tuple[Table, list[Row], list[list[Any]]]:
+def _parse(table: Table, facts: Facts) -> tuple[Table, Table, list[list[Any]]]:
     """Read the table as answers. Returns it, its rows that have one, and a list for each field of `AnswerRow`."""
     if table.format == Format.LABEL_STUDIO:
         table = label_tasks.as_answers(table)
@@ -159,19 +195,18 @@ def _parse(table: Table, facts: Facts) -> tuple[Table, list[Row], list[list[Any]
         table = table.with_choices("answer")
     by_system = "item_a" not in table.columns and "system_a" in table.columns
     table.require("annotator", "system_a" if by_system else "item_a", "answer")
-    table.column("system_a" if by_system else "item_a", Row.text, required=True)
+    table.texts("system_a" if by_system else "item_a", required=True)
     given = table.column("answer", lambda row, role: row.text(role).lower() not in MISSING)
     table.refuse_totals()
     _refuse_cut_rows(table)
     answered = table if all(given) else replace(table, rows=list(itertools.compress(table.rows, given)))
     unread = table.unread & _COMPARISON_ROLES
-    columns = _columns(answered, by_system, facts.dates)
-    for at, row in enumerate(answered.rows):
-        _complete_row(row, columns, at)
+    columns = _columns(answered, by_system, facts)
+    _complete_rows(answered.rows, columns)
     if not any(columns["item_b"]):
         table.unread |= unread
     facts.add(answered, columns)
-    return table, answered.rows, [columns[name] for name in AnswerRow._fields]
+    return table, answered, [columns[name] for name in AnswerRow._fields]
 
 
 def take_plain_roles(table: Table) -> None:
@@ -202,35 +237,37 @@ def _refuse_cut_rows(table: Table) -> None:
             raise row.error("it ends before its answer. If it has none, end it with a separator.")
 
 
-def _columns(table: Table, by_system: bool, dates: Dates) -> Columns:
+def _columns(table: Table, by_system: bool, facts: Facts) -> Columns:
     """Read each field of `AnswerRow`, as far as that needs no look at the others."""
     column = table.column
 
     def either(first: list[Any], second: list[Any]) -> list[Any]:
+        if not any(first):
+            return second
         return [one or other for one, other in zip(first, second, strict=True)]
 
     found: Columns = {
-        "annotator": column("annotator", Row.name, required=True),
+        "annotator": table.names("annotator", required=True),
         "task": column("task", Row.word, TASKS, ""),
-        "answer": column("answer", Row.text),
+        "answer": table.texts("answer"),
         "criterion": column(
             "criterion", lambda row, role: row.name(role, limit=40) or words.DEFAULT_CRITERION
         ),
         "origin": column("origin", Row.word, words.ORIGINS, words.FIXED),
-        "left_item": column("left_item", Row.name, limit=300),
-        "answered_at": column("answered_at", dates.read),
+        "left_item": table.names("left_item", limit=300),
+        "answered_at": column("answered_at", facts.dates.read),
         "annotator_kind": column("annotator_kind", Row.word, words.KINDS, words.PERSON),
-        "exclusion_reason": column("exclusion_reason", Row.text),
-        "reason": column("reason", Row.text, limit=_LONGEST_CELL),
+        "exclusion_reason": table.texts("exclusion_reason"),
+        "reason": table.texts("reason", limit=_LONGEST_CELL),
         "marks": column(CELL_COLUMN, _marks),
-        **{role: column(role, _amount) for role in ("seconds", "hidden_seconds", "reason_seconds")},
+        **{role: table.column_with(facts.durations[role], role, _amount) for role in _DURATIONS},
         **{role: column(role, Row.flag) for role in ("excluded", "late")},
         **{role: column(role, _whole) for role in ("scale_min", "scale_max")},
     }
     for side in "ab":
-        systems = column(f"system_{side}", Row.name)
-        images = either(column(f"image_{side}", Row.text, limit=1000), column("image", Row.text, limit=1000))
-        items = column(f"item_{side}", Row.name, limit=300)
+        systems = table.names(f"system_{side}")
+        images = either(table.texts(f"image_{side}", limit=1000), table.texts("image", limit=1000))
+        items = table.names(f"item_{side}", limit=300)
         if by_system:
             items = [*map(system_item, systems, images)]
         lengths = column(f"caption_{side}", lambda row, role: len(row.text(role)) or None)
@@ -242,39 +279,49 @@ def _columns(table: Table, by_system: bool, dates: Dates) -> Columns:
     return found
 
 
-def _complete_row(row: Row, columns: Columns, at: int) -> None:
-    """Work out those of one row's fields that depend on one another."""
-    item_a, item_b, text = columns["item_a"][at], columns["item_b"][at], columns["answer"][at].lower()
-    # pandas writes the whole numbers of a column that has gaps as 3.0.
-    if item_a.isdigit() and item_b.removesuffix(".0").isdigit():
-        item_b = item_b.removesuffix(".0")
-    # R writes NA for a rating's second item; but in a comparison, "none" may be a system's name.
-    if item_b.lower() in MISSING and text not in (*_OUTCOMES, "left", "right") and not _is_flag(row):
-        item_b = ""
-    marks = columns["marks"][at]
-    inferred = words.SPANS if marks else infer_task(item_b, columns["image_a"][at], columns["image_b"][at])
-    task = columns["task"][at] or inferred
-    if (task == words.SPANS) != bool(marks):
-        raise row.error(f"a {task} answer {'has no' if marks else 'needs'} {CELL_COLUMN}.")
-    if TASK_TYPES[task].compares != bool(item_b):
-        raise row.error(f"a {task} answer needs {'one item, but has two' if item_b else 'item_b'}.")
-    if item_a == item_b:
-        raise row.error(f"{item_a!r} is compared with itself.")
-    columns["task"][at], columns["item_b"][at] = task, item_b
-    if item_b:
-        left = columns["left_item"][at] = _left_item(row, columns["left_item"][at], item_a, item_b)
-        columns["answer"][at] = _outcome(row, text, left == item_b)
-        return
-    rating = columns["answer"][at] = row.number("answer", LABEL_ADVICE)
-    low, high = columns["scale_min"][at], columns["scale_max"][at]
-    if marks:
-        if rating != len(marks.spans):
-            raise row.error(f"the answer is {rating:g}, and must be the number of spans, {len(marks.spans)}.")
-        columns["length_a"][at] = len(marks.caption)
-    elif low is not None and high is not None and not low <= rating <= high:
-        raise row.error(f"the rating {rating:g} is outside the scale {low}-{high}.")
-    columns["truth_b"][at] = columns["length_b"][at] = None
-    columns["system_b"][at] = columns["image_b"][at] = columns["left_item"][at] = ""
+def _complete_rows(rows: list[Row], columns: Columns) -> None:
+    """Work out the fields that depend on one another."""
+    tasks, answers, items_b, lefts = (columns[name] for name in ("task", "answer", "item_b", "left_item"))
+    given = (columns[name] for name in ("item_a", "image_a", "image_b", "marks", "scale_min", "scale_max"))
+    # Each distinct answer is read once.
+    ratings: dict[str, Any] = {}
+    outcomes: dict[tuple[str, bool], str] = {}
+    for at, row, text, item_b, item_a, image_a, image_b, marks, low, high in zip(
+        range(len(rows)), rows, answers, items_b, *given, strict=True
+    ):
+        if item_b:
+            # pandas writes the whole numbers of a column that has gaps as 3.0.
+            if item_a.isdigit() and item_b.removesuffix(".0").isdigit():
+                item_b = items_b[at] = item_b.removesuffix(".0")
+            # R writes NA for a rating's second item; but in a comparison, "none" may be a system's name.
+            if item_b.lower() in MISSING and text.lower() not in _SIDES and not _is_flag(row):
+                item_b = items_b[at] = ""
+        task = tasks[at] = tasks[at] or (words.SPANS if marks else infer_task(item_b, image_a, image_b))
+        if (task == words.SPANS) != (marks is not None):
+            raise row.error(f"a {task} answer {'has no' if marks else 'needs'} {CELL_COLUMN}.")
+        if TASK_TYPES[task].compares != (item_b != ""):
+            raise row.error(f"a {task} answer needs {'one item, but has two' if item_b else 'item_b'}.")
+        if item_a == item_b:
+            raise row.error(f"{item_a!r} is compared with itself.")
+        if item_b:
+            left = lefts[at] = _left_item(row, lefts[at], item_a, item_b)
+            if (said := (text, left == item_b)) not in outcomes:
+                outcomes[said] = _outcome(row, text.lower(), left == item_b)
+            answers[at] = outcomes[said]
+            continue
+        if text not in ratings:
+            ratings[text] = row.number("answer", LABEL_ADVICE)
+        rating = answers[at] = ratings[text]
+        if marks:
+            if rating != len(marks.spans):
+                raise row.error(
+                    f"the answer is {rating:g}, and must be the number of spans, {len(marks.spans)}."
+                )
+            columns["length_a"][at] = len(marks.caption)
+        elif low is not None and high is not None and not low <= rating <= high:
+            raise row.error(f"the rating {rating:g} is outside the scale {low}-{high}.")
+        columns["truth_b"][at] = columns["length_b"][at] = None
+        columns["system_b"][at] = columns["image_b"][at] = lefts[at] = ""
 
 
 def _left_item(row: Row, left: str, item_a: str, item_b: str) -> str:

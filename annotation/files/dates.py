@@ -8,6 +8,8 @@ from annotation.files.tables import MISSING, Row, Table
 #: Between the two readings of a date such as 01/02/2025, month first and day first, until the file decides.
 _EITHER = " or "
 _NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d{1,2})([./ -]) ?(\d{1,2})\2 ?(?:\d{4}|\d{2})(?![\d:])")
+#: What `_in_utc` writes, which takes longer to write again than to read.
+_IN_UTC = re.compile(r"\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d(?:\.(?!0{6})\d{6})?\+00:00")
 _UNIX_SECONDS = re.compile(r"\d{10}(\.\d+)?")
 _UNIX_MILLISECONDS = re.compile(r"\d{13}(\.\d+)?")
 _SPREADSHEET_DAYS = re.compile(r"[3-6]\d{4}([.,]\d+)?")
@@ -43,7 +45,9 @@ class Dates:
             return ""
         try:
             moment = _counted(text) or _iso(text)
-            return _in_utc(moment) if moment else self._spelled(row, text)
+            if not moment:
+                return self._spelled(row, text)
+            return text if _IN_UTC.fullmatch(text) else _in_utc(moment)
         except _UnknownZone as zone:
             raise row.error(f"{role} is {text!r}, and the time zone {zone} is unclear. {_ADVICE}") from None
         except (ValueError, ArithmeticError):
@@ -92,6 +96,8 @@ class Dates:
 
 def _counted(text: str) -> datetime | None:
     """Read a Unix time, or the number of days that a spreadsheet shows for a date that has lost its format."""
+    if "-" in text:
+        return None
     if _UNIX_SECONDS.fullmatch(text):
         return datetime.fromtimestamp(float(text), UTC)
     if _UNIX_MILLISECONDS.fullmatch(text):

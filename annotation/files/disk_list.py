@@ -15,6 +15,17 @@ def no_room(folder: str, cause: str | None) -> UserError:
     return UserError(f"A working copy cannot be kept in {folder}: {cause}. Make room, or set TMPDIR.")
 
 
+def packed(column: list[Any]) -> list[Any]:
+    """Shorten a column whose values are all the same to that one value. Most of a file's columns are such."""
+    # 0.0 equals -0.0, which is written differently.
+    same = column and type(column[0]) is not float and column.count(column[0]) == len(column)
+    return column[:1] if same else column
+
+
+def unpacked(column: list[Any], length: int) -> list[Any]:
+    return column * length if len(column) == 1 else column
+
+
 class DiskList:
     """Parts hold only built-in types. The file has no name, so a killed import leaves nothing behind."""
 

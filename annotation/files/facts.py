@@ -14,12 +14,15 @@ _SOURCES = {
     **{fact: [(f"item_{side}", f"{fact}_{side}") for side in "ab"] for fact in ("truth", "system", "image")},
     **{fact: [("annotator", fact)] for fact in ("annotator_kind", "excluded")},
 }
+_DURATIONS_KEPT = 50_000
 _NAMES = {"annotators": ("annotator",), "systems": ("system_a", "system_b"), "criteria": ("criterion",)}
 
 
 class Facts:
     def __init__(self) -> None:
         self.dates = Dates()
+        #: Durations that earlier parts had, by role and text. They recur, but seldom within one part.
+        self.durations: defaultdict[str, dict[str, float | None]] = defaultdict(dict)
         #: The names of the file's annotators, systems and criteria.
         self.names: dict[str, set[str]] = {what: set() for what in _NAMES}
         #: What earlier rows said of each item or annotator, by fact.
@@ -30,6 +33,8 @@ class Facts:
 
     def add(self, table: Table, columns: Columns) -> None:
         """Take in the rows of one part. Refuses an id that means two things, since their answers would be pooled."""
+        if sum(map(len, self.durations.values())) > _DURATIONS_KEPT:
+            self.durations.clear()
         for what, roles in _NAMES.items():
             self.names[what].update(*(columns[role] for role in roles))
         if _may_share_ids(table):
@@ -40,15 +45,19 @@ class Facts:
         self._check_consistency(table.rows, columns)
 
     def _check_consistency(self, rows: list[Row], columns: Columns) -> None:
-        for item, marks, row in zip(columns["item_a"], columns["marks"], rows, strict=True):
-            if marks and self._earlier["caption"].setdefault(item, marks.caption) != marks.caption:
-                raise row.error(f"{item!r} has another caption on an earlier row.")
+        if any(columns["marks"]):
+            for item, marks, row in zip(columns["item_a"], columns["marks"], rows, strict=True):
+                if marks and self._earlier["caption"].setdefault(item, marks.caption) != marks.caption:
+                    raise row.error(f"{item!r} has another caption on an earlier row.")
         for fact, sources in _SOURCES.items():
             known = self._earlier[fact]
             for owners, values in sources:
-                for owner, value, row in zip(columns[owners], columns[values], rows, strict=True):
+                if {*columns[values]} <= {None, ""}:
+                    continue
+                for owner, value in dict.fromkeys(zip(columns[owners], columns[values], strict=True)):
                     if value is not None and value != "" and known.setdefault(owner, value) != value:
-                        raise row.error(
+                        at = [*zip(columns[owners], columns[values], strict=True)].index((owner, value))
+                        raise rows[at].error(
                             f"{owner!r} has {fact} {value!r} here but {known[owner]!r} on another row."
                         )
 
@@ -56,6 +65,7 @@ class Facts:
         """Decide what was left open and give the file's warnings, once every part has been added."""
         self._earlier.clear()
         self._system_by_id.clear()
+        self.durations.clear()
         self.dates.decide(table)
         table.warn_of_unused()
         for what, names in self.names.items():

@@ -100,7 +100,7 @@ def read_lines(
     )
     # A header written as "a, b" shows that the space after a separator is no part of a cell.
     as_typed = bool(header) and not any(cell.startswith(" ") for cell in header[1:])
-    clean = partial(_clean_spans_cell, keeps_spaces=as_typed) if header else _clean
+    clean = lru_cache(_CELLS_SHARED)(partial(_clean_spans_cell, keeps_spaces=as_typed)) if header else None
     return Contents(_csv_lines(text, separator, source, head, as_typed, clean), Format.TEXT, separator)
 
 
@@ -189,7 +189,12 @@ def _cell_as_typed(value: object) -> str:
 
 
 def _csv_lines(
-    text: Text, separator: str, source: str, head: int | None, as_typed: bool, clean: Callable[[str], str]
+    text: Text,
+    separator: str,
+    source: str,
+    head: int | None,
+    as_typed: bool,
+    clean_spans: Callable[[str], str] | None,
 ) -> Lines:
     def rows(quoted: bool) -> Iterator[list[str]]:
         reader = csv.reader(
@@ -204,10 +209,17 @@ def _csv_lines(
     # Tab-separated files often leave their quotation marks unescaped.
     quoted = separator != "\t" or _is_well_quoted(rows(True))
     # Most cells repeat. Sharing one string between them saves memory, and every later hash and comparison.
-    clean, number = lru_cache(_CELLS_SHARED)(clean), 0
+    shared: dict[str, str] = {}
+    number = 0
     try:
         for number, cells in enumerate(rows(quoted), 1):
-            yield number, [*map(clean, cells)]
+            if len(shared) > _CELLS_SHARED:
+                shared.clear()
+            if clean_spans:
+                yield number, [*map(clean_spans, cells)]
+                continue
+            cells = [*map(_clean if "'" in "".join(cells) else str.strip, cells)]
+            yield number, [*map(shared.setdefault, cells, cells)]
     except csv.Error as problem:
         cause = f"a quotation mark is unclosed or misplaced ({problem})"
         if "field limit" in str(problem):

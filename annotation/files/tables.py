@@ -4,11 +4,12 @@ Every cell stays text until a caller asks for a number, so `007` and `NA` come t
 """
 
 import itertools
+import operator
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -34,6 +35,7 @@ _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 PART_ROWS = 5000
 _ROWS_SAMPLED = 200
 _SUMMARY = "{!r} looks like a summary or totals row."
+_one_spelling = partial(unicodedata.normalize, "NFC")
 T = TypeVar("T")
 #: Besides roles, a mapping of roles may have `choice:LABEL`, what an answer's label means, and
 #: `other:HEADER`, a column that is to play no role whatever its name.
@@ -151,19 +153,46 @@ class Table:
         """Give `read(row, role, …)` for every row, calling it once for each distinct text."""
         if role not in self.columns:
             return [read(self.rows[0], role, *arguments, **options)] * len(self.rows) if self.rows else []
-        texts, values = self._by_column[self.columns[role]], {}
-        for text, row in zip(texts, self.rows, strict=True):
-            if text not in values:
-                values[text] = read(row, role, *arguments, **options)
-        return [*map(values.__getitem__, texts)]
+        if arguments or options:
+            return self.column_with({}, role, lambda row, role: read(row, role, *arguments, **options))
+        return self.column_with({}, role, read)
+
+    def column_with(self, known: dict[str, T], role: str, read: Callable[["Row", str], T]) -> list[T]:
+        """Do as `column` does, for the texts that are not `known` from earlier parts. It adds them there."""
+        if role not in self.columns:
+            return self.column(role, read)
+        texts = self.by_column[self.columns[role]]
+        # Lazily, so that a text that has just been added is passed over.
+        is_unknown = map(operator.not_, map(known.__contains__, texts))
+        for text, row in itertools.compress(zip(texts, self.rows, strict=True), is_unknown):
+            known[text] = read(row, role)
+        return [*map(known.__getitem__, texts)]
+
+    def texts(self, role: str, *, required: bool = False, limit: int = 10_000) -> list[str]:
+        """Give `Row.text` for every row."""
+        if role not in self.columns or not self.rows:
+            return self.column(role, Row.text, required=required, limit=limit)
+        texts = self.by_column[self.columns[role]]
+        # If the shortest and the longest pass, all do. If not, reading them in order names the first that fails.
+        try:
+            for text in (min(texts, key=len), max(texts, key=len)):
+                self.rows[texts.index(text)].text(role, required=required, limit=limit)
+        except UserError:
+            return self.column(role, Row.text, required=required, limit=limit)
+        return [*texts]
+
+    def names(self, role: str, *, required: bool = False, limit: int = 200) -> list[str]:
+        """Give `Row.name` for every row."""
+        texts = self.texts(role, required=required, limit=limit)
+        return texts if "".join(texts).isascii() else [*map(_one_spelling, texts)]
 
     @property
     def has_spans(self) -> bool:
         return self.format != Format.LABEL_STUDIO and are_spans_columns(self.columns)
 
     @cached_property
-    def _by_column(self) -> list[tuple[str, ...]]:
-        return [*zip(*(row.cells for row in self.rows), strict=False)] or [()] * len(self.headers)
+    def by_column(self) -> list[tuple[str, ...]]:
+        return [*zip(*[row.cells for row in self.rows], strict=False)] or [()] * len(self.headers)
 
     def others(self, roles: Collection[str]) -> list[int]:
         """List the positions of the named columns that play none of these roles."""
@@ -221,7 +250,7 @@ class Row:
 
     def name(self, role: str, *, required: bool = False, limit: int = 200) -> str:
         """Read text that identifies something. The two ways to type an accent must not make two names."""
-        return unicodedata.normalize("NFC", self.text(role, required=required, limit=limit))
+        return _one_spelling(self.text(role, required=required, limit=limit))
 
     def word(self, role: str, allowed: Collection[str], default: str) -> str:
         text = self.text(role)
@@ -356,8 +385,12 @@ def _assemble(table: Table, lines: list[tuple[int, list[str]]], wanted: Collecti
 
 
 def _add_rows(table: Table, lines: Lines, width: int) -> None:
-    counts = {}
+    counts, headers = {}, table.headers
     for number, cells in lines:
+        if len(cells) == width == len(headers):
+            if cells != headers:
+                table.rows.append(Row(table, number, cells))
+            continue
         short = len(table.headers) - len(cells)
         row = Row(table, number, cells + [""] * short if short > 0 else cells)
         if len(cells) > width and any(cells[width:]):

@@ -1,12 +1,13 @@
 """Write tables a few rows at a time."""
 
-import csv
 import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, overload
+from functools import partial
+from types import NoneType
+from typing import Any, Literal, overload
 
 from annotation.files.parquet_writing import parquet_chunks
 from annotation.files.workbooks import workbook_chunks
@@ -19,8 +20,11 @@ FORMATS = {
 }
 BINARY_FORMATS = ("xlsx", "parquet")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_FORMULA_STARTS = frozenset("'=+-@\t\r")
-_LINES_A_PIECE = 200
+#: Finds a cell that `guard` may change, among cells that each follow a null character.
+_FORMULA_START = re.compile(f"\0{_FORMULA.pattern}")
+_QUOTED = ',"\r\n'
+_NEEDS_QUOTES = re.compile(f"[{_QUOTED}]")
+_LINES_A_PIECE = 500
 _PLAIN_NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
@@ -53,32 +57,53 @@ def lines(export: Export, file_format: str) -> Iterator[str | bytes]:
     if file_format == "parquet":
         yield from parquet_chunks(export.columns, export.rows, export.types)
         return
-    each = _json_lines(export) if file_format == "jsonl" else _csv_lines(export)
+    if file_format == "csv":
+        yield _csv_lines([export.columns])
+    write = _csv_lines if file_format == "csv" else partial(_json_lines, export.columns)
+    rest = iter(export.rows)
     # A server sends each piece by itself.
-    while piece := "".join(itertools.islice(each, _LINES_A_PIECE)):
-        yield piece
+    while some := [*itertools.islice(rest, _LINES_A_PIECE)]:
+        yield write(some)
 
 
-def _json_lines(export: Export) -> Iterator[str]:
+def _json_lines(columns: Sequence[str], rows: list[Sequence[object]]) -> str:
     encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
-    for row in export.rows:
-        cells = zip(export.columns, row, strict=True)
-        yield encode({name: None if cell == "" else cell for name, cell in cells}) + "\n"
+    records = (
+        {name: None if cell == "" else cell for name, cell in zip(columns, row, strict=True)} for row in rows
+    )
+    return "\n".join(map(encode, records)) + "\n"
 
 
-class _Line:
-    def write(self, text: str) -> str:
-        # The writer quotes a cell only for the characters of its own line end, so it is given both.
-        return text.removesuffix("\r\n") + "\n"
+def _csv_lines(rows: list[Sequence[object]]) -> str:
+    """Write the rows a column at a time. Python's csv looks at each character, which takes several times as long."""
+    columns = [*map(_csv_column, zip(*rows, strict=True))]
+    if len(columns) == 1:
+        # A reader would skip an empty line.
+        columns = [[cell or '""' for cell in columns[0]]]
+    return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
 
 
-def _csv_lines(export: Export) -> Iterator[str]:
-    line = csv.writer(_Line()).writerow
-    for row in itertools.chain([export.columns], export.rows):
-        yield line([*map(_csv_cell, row)])
+def _csv_column(cells: Sequence[Any]) -> Iterable[str]:
+    try:
+        text = "\0" + "\0".join(cells)
+    except TypeError:  # not all are text
+        kinds = {*map(type, cells)} - {NoneType}
+        if kinds == {float}:
+            return ["" if cell is None else repr(cell) for cell in cells]
+        # True, 1 and 1.0 are one key, but are written differently.
+        if not (kinds <= {int, str} or kinds == {bool}):
+            return map(_csv_cell, cells)
+    else:
+        needs_quotes = any(mark in text for mark in _QUOTED)
+        if not needs_quotes and not _FORMULA_START.search(text):
+            return cells
+    return map({cell: _csv_cell(cell) for cell in set(cells)}.__getitem__, cells)
 
 
-def _csv_cell(cell: object) -> object:
-    if isinstance(cell, str):
-        return guard(cell) if cell[:1] in _FORMULA_STARTS else cell
-    return str(cell).lower() if isinstance(cell, bool) else cell
+def _csv_cell(cell: object) -> str:
+    if cell is None:
+        return ""
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    text = guard(cell) if isinstance(cell, str) else str(cell)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

@@ -1,4 +1,4 @@
-"""What an import must remember of every answer and question. It is on disk, since there may be millions."""
+"""The answers and questions that a study had before an import. They are kept on disk, since there may be millions."""
 
 import os
 import sqlite3
@@ -59,8 +59,10 @@ def answer_index(
 class AnswerIndex:
     def __init__(self, database: sqlite3.Connection, known_annotators: set[int]) -> None:
         self._cursor = database.executescript(_TABLES)
-        self._made = 0
         self._known = known_annotators
+        #: The annotators who have stored answers.
+        self.annotators: set[int] = set()
+        self.has_questions = False
 
     def load(self, study: Study) -> None:
         answers = counted_answers(study, Purpose.RECORD)
@@ -94,28 +96,23 @@ class AnswerIndex:
             "INSERT INTO question VALUES (?, ?, ?, ?, ?)",
             questions.values_list("key", "origin", "repeat", "pk", "item_a").iterator(),
         )
+        self.has_questions = self._cursor.rowcount > 0
+        self.annotators = {who for (who,) in self._cursor.execute("SELECT DISTINCT who FROM seen")}
 
     def take_twin(self, slot: Slot, moment: str) -> tuple[int, int, float, str] | None:
         """Take a stored answer that no row has accounted for yet, and return its id, first item, value and spans."""
-        twin = self._cursor.execute(_TWIN, (*slot, moment)).fetchone() if slot[0] in self._known else None
+        twin = self._cursor.execute(_TWIN, (*slot, moment)).fetchone()
         if twin is None:
             return None
         self._cursor.execute(f"DELETE FROM stored WHERE {_SLOT} AND id = ?4", (*slot, twin[0]))
         return twin
 
     def count(self, slot: Slot) -> int:
-        """Note one more answer, and return how many the slot has."""
-        if self._cursor.execute("INSERT OR IGNORE INTO seen VALUES (?, ?, ?, 1)", slot).rowcount:
-            return 1
-        self._cursor.execute(f"UPDATE seen SET times = times + 1 WHERE {_SLOT}", slot)
-        return self._cursor.execute(f"SELECT times FROM seen WHERE {_SLOT}", slot).fetchone()[0]
+        """Return the last repeat that the slot's stored answers take up."""
+        found = self._cursor.execute(f"SELECT times FROM seen WHERE {_SLOT}", slot).fetchone()
+        return found[0] if found else 0
 
-    def question(self, key: str, origin: str, repeat: int, item_a: int) -> tuple[int, int, bool]:
-        """Return its id, its first item and whether it is new. New ones have the ids 0, -1, -2 and so on."""
-        new = (key, origin, repeat, -self._made, item_a)
-        if self._cursor.execute("INSERT OR IGNORE INTO question VALUES (?, ?, ?, ?, ?)", new).rowcount:
-            self._made += 1
-            return new[3], item_a, True
+    def question(self, key: str, origin: str, repeat: int) -> tuple[int, int] | None:
+        """Return a stored question's id and its first item."""
         find = "SELECT id, item_a FROM question WHERE key = ? AND origin = ? AND repeat = ?"
-        pk, first = self._cursor.execute(find, new[:3]).fetchone()
-        return pk, first, False
+        return self._cursor.execute(find, (key, origin, repeat)).fetchone()

@@ -1,20 +1,21 @@
 """Bring answers that were collected elsewhere into a study."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from annotation import vocabulary as words
-from annotation.files.answers import ROLES, AnswerFile, AnswerRow, read_answers
-from annotation.files.tables import Roles, Row
+from annotation.files.answers import ROLES, AnswerFile, AnswerRow, FilePart, read_answers
+from annotation.files.tables import Roles, Row, Table
 from annotation.importing.batches import Writer
 from annotation.importing.history import ANSWERS
 from annotation.importing.images import study_catalogue
 from annotation.importing.numbering import NUMBERS, number_items
 from annotation.importing.replacing import Replacing, importing_file
-from annotation.importing.storing import add_annotators, store_answers
+from annotation.importing.storing import add_annotators, store_parts
 from annotation.leaderboard.limits import require_few_systems
 from annotation.models import Annotator, Image, Item, Study
 from annotation.plan.settings import make_plan
@@ -23,8 +24,9 @@ from annotation.study.span_labels import may_adopt
 from annotation.task_types import infer_task
 from jobs.errors import UserError
 
-#: An item's id, truth, system, image, length and marked caption as some row gives them, and the first such row.
-Mentions = dict[tuple[str, float | None, str, str, int | None, str], Row]
+#: An item's id, truth, system, image, length and marked caption as some row gives them, and the first such line.
+Mentions = dict[tuple[str, float | None, str, str, int | None, str], int]
+_MENTIONED = ("item", "truth", "system", "image", "length")
 
 
 @dataclass
@@ -51,11 +53,12 @@ def import_answers(
         adopted = _labels_to_adopt(study, survey.labels)
         require_few_systems(study, study.plan, (system for _, _, system, *_ in survey.mentions))
         _warn_of_similar_names(study, file)
-        items = _items(writer, survey.mentions)
+        items = _items(writer, file.table, survey.mentions)
         unknown = [code for code, item in items.items() if item.batch_id == writer.batch.pk]
         annotators = add_annotators(writer, survey.people.values())
-        entries = ((row, _as_the_study_knows_it(study, row, answer, items)) for row, answer in file)
-        added = store_answers(writer, entries, items, annotators, file.table.others(ROLES))
+        images = {code: str(item.image_id or "") for code, item in items.items()} | {"": ""}
+        parts = (_as_the_study_knows_it(study, file.table, part, images) for part in file.parts())
+        added = store_parts(writer, parts, items, annotators)
         if adopted:
             writer.batch.earlier_settings = {"span_labels": [*study.plan.span_labels]}
             writer.batch.save(update_fields=["earlier_settings"])
@@ -74,20 +77,26 @@ def import_answers(
 
 def _survey(writer: Writer, file: AnswerFile) -> _Survey:
     survey = _Survey()
-    mentions, people = survey.mentions, survey.people
-    for some in writer.in_parts(file):
-        for row, answer in some:
-            caption = answer.marks.caption if answer.marks else ""
-            for span in answer.marks.spans if answer.marks else ():
-                survey.labels.setdefault(span.label, row)
-            for mention in (
-                (answer.item_a, answer.truth_a, answer.system_a, answer.image_a, answer.length_a, caption),
-                (answer.item_b, answer.truth_b, answer.system_b, answer.image_b, answer.length_b, ""),
-            ):
-                if mention not in mentions:
-                    mentions[mention] = Row(row.table, row.line, [])
-            if answer.annotator not in people:
-                people[answer.annotator] = (row, answer)
+    for part in writer.kept_alive(file.parts()):
+        columns, captions = part.columns, [""] * len(part.lines)
+        sides = [[columns[f"{fact}_{side}"] for fact in _MENTIONED] for side in "ab"]
+        seconds = zip(*sides[1], [*captions], strict=True)
+        for at, marks in enumerate(columns["marks"] if any(columns["marks"]) else ()):
+            if marks:
+                captions[at] = marks.caption
+                for label in (span.label for span in marks.spans if span.label not in survey.labels):
+                    survey.labels[label] = part.row(at)
+        note = survey.mentions.setdefault
+        for line, first, second in zip(
+            part.lines, zip(*sides[0], captions, strict=True), seconds, strict=True
+        ):
+            note(first, line)
+            note(second, line)
+        people = columns["annotator"]
+        if not survey.people.keys() >= set(people):
+            for at, code in enumerate(people):
+                if code not in survey.people:
+                    survey.people[code] = (part.row(at), part.answer(at))
     return survey
 
 
@@ -120,23 +129,44 @@ def _labels_to_adopt(study: Study, labels: Mapping[str, Row]) -> list[str]:
         ) from None
 
 
-def _as_the_study_knows_it(study: Study, row: Row, answer: AnswerRow, items: Mapping[str, Item]) -> AnswerRow:
-    """Fill the blanks for which the study has a better default than the file alone."""
-    if not row.text("criterion"):
-        answer = answer._replace(criterion=study.plan.criterion_names[0])
-    if answer.item_b:
-        first, second = (str(items[code].image_id or "") for code in (answer.item_a, answer.item_b))
-        task = infer_task(answer.item_b, first, second)
-        if not row.text("task"):
-            return answer._replace(task=task)
-        # A decoy shows one image with its own caption and another image's.
-        decoy = answer.origin in words.CHECKS and answer.task == words.SAME_IMAGE
-        if first and second and task != answer.task and not decoy:
-            raise row.error(f"the task is {answer.task}, but these items' images make it {task}.")
-    return answer
+def _as_the_study_knows_it(study: Study, table: Table, part: FilePart, images: Mapping[str, str]) -> FilePart:
+    """Fill the blanks for which the study has a better default than the file alone, and add the other columns.
+
+    `images` has the id of each item's image.
+    """
+
+    def typed(role: str) -> Sequence[str]:
+        return part.cells[table.columns[role]] if role in table.columns else [""] * len(part.lines)
+
+    columns, default = part.columns, study.plan.criterion_names[0]
+    criteria = zip(typed("criterion"), columns["criterion"], strict=True)
+    columns["criterion"] = [criterion if text else default for text, criterion in criteria]
+    tasks = columns["task"]
+    for at, (text, item_a, item_b) in enumerate(
+        zip(typed("task"), columns["item_a"], columns["item_b"], strict=True)
+    ):
+        if not item_b:
+            continue
+        first, second = images[item_a], images[item_b]
+        task = infer_task(item_b, first, second)
+        if not text:
+            tasks[at] = task
+        elif first and second and task != tasks[at] and not _is_decoy(part.answer(at)):
+            raise part.row(at).error(f"the task is {tasks[at]}, but these items' images make it {task}.")
+    if others := table.others(ROLES):
+        headers = [table.headers[at] for at in others]
+        rows = [*zip(*(part.cells[at] for at in others), strict=True)]
+        as_json = {cells: json.dumps([*zip(headers, cells, strict=True)]) for cells in set(rows)}
+        columns["extra"] = [*map(as_json.__getitem__, rows)]
+    return part
 
 
-def _items(writer: Writer, mentions: Mentions) -> dict[str, Item]:
+def _is_decoy(answer: AnswerRow) -> bool:
+    """Say whether it may show one image with its own caption and another image's."""
+    return answer.origin in words.CHECKS and answer.task == words.SAME_IMAGE
+
+
+def _items(writer: Writer, table: Table, mentions: Mentions) -> dict[str, Item]:
     """Return the study's items, after adding a bare one for each id that it does not have."""
     study, batch = writer.study, writer.batch
     images = {image.name: image for image in Image.objects.of(study)}
@@ -150,9 +180,10 @@ def _items(writer: Writer, mentions: Mentions) -> dict[str, Item]:
 
     items = {item.code: item for item in Item.objects.of(study)}
     completed = {}
-    for (code, truth, system, image, length, caption), row in mentions.items():
+    for (code, truth, system, image, length, caption), line in mentions.items():
         if not code:
             continue
+        row = Row(table, line, [])
         if len(code) > 300:
             raise row.error("the system's and the image's names have over 300 characters between them.")
         if code not in items:

@@ -3,6 +3,7 @@
 import itertools
 import logging
 import time
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
@@ -55,38 +56,42 @@ class Writer:
             raise UserError("This import stalled and another took its place. Run it again.")
 
     def in_parts(self, rows: Iterable[T]) -> Iterator[list[T]]:
-        """Yield the rows in parts, and keep the batch alive through a long pass that writes nothing."""
-        rest, due = iter(rows), 0.0
-        while some := [*itertools.islice(rest, ROWS_PER_TRANSACTION)]:
+        """Yield the rows in parts, and keep the batch alive meanwhile."""
+        rest = iter(rows)
+        return self.kept_alive(iter(lambda: [*itertools.islice(rest, ROWS_PER_TRANSACTION)], []))
+
+    def kept_alive(self, parts: Iterable[T]) -> Iterator[T]:
+        """Yield the parts, and keep the batch alive through a long pass that writes nothing."""
+        due = 0.0
+        for part in parts:
             if time.monotonic() >= due:
                 self.keep_alive()
                 due = time.monotonic() + ABANDONED_AFTER.total_seconds() / 8
-            yield some
+            yield part
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
-        with self._pace.turn(), transaction.atomic():
+    def _turn(self, rows: int = 0) -> Iterator[None]:
+        with self._pace.turn(rows), transaction.atomic():
             self.keep_alive()
             yield
 
     def create(self, rows: list[M]) -> list[M]:
-        for start in range(0, len(rows), ROWS_PER_TRANSACTION):
-            some = rows[start : start + ROWS_PER_TRANSACTION]
-            with self._turn():
+        rest = iter(rows)
+        while some := [*itertools.islice(rest, min(self._pace.rows, ROWS_PER_TRANSACTION))]:
+            with self._turn(len(some)):
                 type(rows[0])._default_manager.bulk_create(some)
         self.rows += len(rows)
         return rows
 
-    def insert(self, model: type[models.Model], names: Sequence[str], rows: Sequence[Any]) -> list[int]:
-        """Write plain values by the million, and return their ids."""
-        ids: list[int] = []
-        while len(ids) < len(rows):
-            # A commit writes every index page that it touched, so larger ones cost less for each row.
-            size = ROWS_PER_TRANSACTION * (PARTS_WHEN_ALONE if self._pace.alone else 1)
-            some = rows[len(ids) : len(ids) + size]
-            with self._turn():
-                ids += bulk.insert(model, names, some, study=self.study, batch=self.batch)
-        self.rows += len(rows)
+    def insert(
+        self, model: type[models.Model], names: Sequence[str], rows: Iterable[Any], **shared: Any
+    ) -> Sequence[int]:
+        """Write plain values by the million, and return their ids. `shared` has values that all rows have."""
+        ids, rest = array("q"), iter(rows)
+        while some := [*itertools.islice(rest, self._pace.rows)]:
+            with self._turn(len(some)):
+                ids.extend(bulk.insert(model, names, some, study=self.study, batch=self.batch, **shared))
+        self.rows += len(ids)
         return ids
 
     def summary(self, own: str) -> str:
