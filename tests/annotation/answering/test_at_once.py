@@ -21,6 +21,7 @@ from annotation.plan.presets import ROTATION
 from annotation.study.configuring import set_state
 from annotation.study.counting import counted_answers
 from annotation.study.purposes import Purpose
+from annotation.vocabulary import CHECKS, REUSED
 from tests.factories import Person, command, make_study, true_answer
 from tests.leaderboard import studies
 
@@ -98,12 +99,12 @@ def listed(write, questions, **config):
 
 def assert_counts_are_exact(study):
     study.refresh_from_db()
-    holding = Ticket.objects.filter(holds_place=True)
+    holding = Ticket.objects.filter(holds_place=True).exclude(question__origin__in=CHECKS)
     assert (study.taken, study.taken_audit) == (
         holding.count(),
         holding.filter(question__origin="audit").count(),
     )
-    counted = Question.objects.exclude(origin="reused").annotate(
+    counted = Question.objects.exclude(origin__in=(*CHECKS, REUSED)).annotate(
         held=Count("tickets", filter=Q(tickets__holds_place=True))
     )
     assert [each for each in counted if not each.taken == each.held <= each.wanted] == []

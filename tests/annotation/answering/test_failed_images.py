@@ -1,6 +1,7 @@
 import pytest
 
 from annotation.models import Annotator, Item, Question, Ticket
+from annotation.vocabulary import CHECKS
 from tests.factories import Person, exported, make_study, true_answer
 from tests.leaderboard import studies
 
@@ -35,7 +36,7 @@ def test_a_failed_image_is_dealt_to_others_and_never_again_to_them(db, settings)
     assert len(seen) == 2 and bad not in seen
     assert person.next()["failed_images"] == {"count": 1, "in_a_row": 0}
     assert bad in images_of(Person(study).work())
-    held = Ticket.objects.filter(holds_place=True).count()
+    held = Ticket.objects.filter(holds_place=True).exclude(question__origin__in=CHECKS).count()
     assert sum(Question.objects.values_list("taken", flat=True)) == held
 
 
