@@ -9,7 +9,7 @@ from functools import wraps
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig
-from django.core.handlers.exception import convert_exception_to_response
+from django.core.handlers.exception import response_for_exception
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
@@ -215,11 +215,13 @@ def next_calls(requests: Sequence[HttpRequest]) -> list[HttpResponse]:
     except OperationalError as error:
         return [_unavailable(error) for _ in requests]
 
-    @convert_exception_to_response
     def respond(request: HttpRequest) -> HttpResponse:
-        if request in visited:
-            return JsonResponse(calls[request].reply(*visited[request]))
-        return next_call(request)
+        try:
+            if request in visited:
+                return JsonResponse(calls[request].reply(*visited[request]))
+            return next_call(request)
+        except Exception as error:
+            return response_for_exception(request, error)
 
     return [respond(request) for request in requests]
 

@@ -2,13 +2,15 @@
 
     python -m benchmarks.cycles.commits [--against COMMIT] [--runs N] [--seconds S] [--annotators N]
 
-Both versions start from copies of one study. Processor time is that of the server and its workers.
+Both versions start from copies of one study. After each run the workers finish what it gave them, so that they
+slow no other server. Processor time is given for the web process, and apart for its workers.
 """
 
 import argparse
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -21,8 +23,9 @@ from benchmarks.cycles.tools import BatchedFloor, CaptionJury, Floor, Tool, expe
 from benchmarks.processes import ROOT, Site, until
 
 WARM_UP_SECONDS = 1
-#: A server that uses less of a core than this has finished starting.
-IDLE_SHARE = 0.1
+#: A server is idle once it has used less than this share of a core for this long.
+IDLE_SHARE, IDLE_SECONDS = 0.1, 1.5
+LONGEST_WAIT_SECONDS = 30
 
 
 def check_out(commit: str, folder: Path) -> Path:
@@ -32,22 +35,31 @@ def check_out(commit: str, folder: Path) -> Path:
     return folder / "code"
 
 
-def processor_seconds(site: Site) -> float:
-    """Add up the time of the site's server and its children, as Linux gives it."""
-    server, ticks = str(site.started[-1].process.pid), 0
+def processor_seconds(site: Site) -> tuple[float, float]:
+    """Read the time of the site's web process, and that of its workers, as Linux gives them."""
+    server, web, workers = str(site.started[-1].process.pid), 0.0, 0.0
     for path in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError):
             fields = path.read_text().rpartition(")")[2].split()
             parent, user, system = fields[1], fields[11], fields[12]
-            if server in (path.parent.name, parent):
-                ticks += int(user) + int(system)
-    return ticks / os.sysconf("SC_CLK_TCK")
+            seconds = (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+            if path.parent.name == server:
+                web = seconds
+            elif parent == server:
+                workers += seconds
+    return web, workers
 
 
-def is_idle(site: Site) -> bool:
-    before = processor_seconds(site)
-    time.sleep(1)
-    return processor_seconds(site) - before < IDLE_SHARE
+def wait_until_idle(site: Site) -> None:
+    def is_idle() -> bool:
+        before = sum(processor_seconds(site))
+        time.sleep(IDLE_SECONDS)
+        return sum(processor_seconds(site)) - before < IDLE_SHARE * IDLE_SECONDS
+
+    try:
+        until(is_idle, "the workers to be idle", LONGEST_WAIT_SECONDS)
+    except TimeoutError as error:
+        print(error, "Going on beside them.", file=sys.stderr)
 
 
 class Entrant:
@@ -55,17 +67,19 @@ class Entrant:
 
     def __init__(self, name: str, tool: Tool, annotators: int) -> None:
         self.name, self.tool, self.rates = name, tool, list[float]()
-        until(lambda: is_idle(tool.site), f"{name} to finish starting")
         self.people = [tool.join() for _ in range(annotators)]
         flat_out(self.people, WARM_UP_SECONDS)
+        wait_until_idle(tool.site)
 
     def run(self, seconds: float) -> str:
         before = processor_seconds(self.tool.site)
         tally = flat_out(self.people, seconds)
-        ms_a_cycle = 1000 * (processor_seconds(self.tool.site) - before) / len(tally.seconds)
+        wait_until_idle(self.tool.site)
+        spent = [now - then for now, then in zip(processor_seconds(self.tool.site), before, strict=True)]
+        ms_a_cycle = " | ".join(f"{1000 * each / len(tally.seconds):.2f}" for each in spent)
         self.rates.append(tally.rate)
         return (
-            f"| {len(self.rates)} | {self.name} | {tally.rate:,.0f} | {ms_a_cycle:.2f} "
+            f"| {len(self.rates)} | {self.name} | {tally.rate:,.0f} | {ms_a_cycle} "
             f"| {tally.ms(50):.1f} | {tally.ms(95):.1f} | {tally.errors.total()} |"
         )
 
@@ -102,18 +116,19 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         tools = start_servers(Path(folder), options.against, stack)
         entrants = [Entrant(name, tool, options.annotators) for name, tool in tools.items()]
-        print("| Run | Server | Cycles a second | Processor ms a cycle | Median ms | 95th | Errors |")
-        print("|---|---|---|---|---|---|---|")
+        print(
+            "| Run | Server | Cycles a second | Processor ms a cycle | Workers' | Median ms | 95th | Errors |"
+        )
+        print("|---|---|---|---|---|---|---|---|")
         for _ in range(options.runs):
             for entrant in entrants:
                 print(entrant.run(options.seconds), flush=True)
         print()
         for entrant in entrants:
+            print(f"{entrant.name}: median {median(entrant.rates):,.0f} a second; {entrant.kill_and_check()}")
+        for entrant in entrants[1:]:
             ratios = [ours / theirs for ours, theirs in zip(entrants[0].rates, entrant.rates, strict=True)]
-            print(
-                f"{entrant.name}: median {median(entrant.rates):,.0f} a second; today is {median(ratios):.2f} "
-                f"times that ({min(ratios):.2f} to {max(ratios):.2f}); {entrant.kill_and_check()}"
-            )
+            print(f"today / {entrant.name}: {median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.cycles import jury
-from benchmarks.cycles.commits import is_idle
+from benchmarks.cycles.commits import wait_until_idle
 from benchmarks.cycles.driving import Tally
 from benchmarks.processes import Site, until
 from benchmarks.transfer import answer_rows, item_rows, write
@@ -51,7 +51,7 @@ def cells(tally: Tally) -> str:
 
 def run(site: Site, invite: str, answers: Path, annotators: int) -> None:
     port = site.serve()
-    until(lambda: is_idle(site), "the workers to finish starting")
+    wait_until_idle(site)
     crowd, batches = Crowd(port, invite, annotators), count(site, "annotation_batch")
     with ThreadPoolExecutor(annotators) as pool:
         answering = pool.map(crowd.answer, crowd.people)

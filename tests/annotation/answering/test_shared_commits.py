@@ -101,6 +101,20 @@ def test_a_request_that_fails_midway_is_rolled_back_alone(answering, other, monk
     assert Study.objects.get().revision == 2
 
 
+def test_a_fault_in_dealing_fails_one_request_and_keeps_its_answer(answering, other, monkeypatch):
+    requests, tickets = answering
+    next_step, unlucky = api.next_step, Annotator.objects.earliest("pk").pk
+
+    def deal_or_fail(visit, sent):
+        if visit.annotator.pk == unlucky:
+            raise RuntimeError
+        return next_step(visit, sent)
+
+    monkeypatch.setattr(api, "next_step", deal_or_fail)
+    assert statuses(api.next_calls(requests)) == [500, 200, 200]
+    assert sorted(stored(other)) == sorted(tickets)
+
+
 def test_a_failed_commit_acknowledges_nothing_and_a_resend_is_stored(answering, other, monkeypatch):
     requests, tickets = answering
 
