@@ -5,6 +5,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import compress
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -23,18 +24,20 @@ from jobs.errors import UserError
 
 NOT_PEOPLE = "the answers come from no known person"
 _NUMBERS = ("seconds", "truth_a", "truth_b", "length_a", "length_b")
+#: No figure is worked out from a frame's copy of these.
+_UNUSED = ("criterion", "hidden_seconds", "late", "reason", "reason_seconds")
 
 
 @dataclass(frozen=True)
 class Evidence:
     """The answers that count, on one criterion.
 
-    `answers` has the file's columns, and: `value`; `key`, a number for the task and items; `image_number_a`
-    and `image_number_b`, or -1 for no image; `who`, a number into `names`; `group`, the annotator's jackknife
-    group; `question`, numbered in file order; `flipped`, if a and b are the other way round from the question's
-    first row; `again`, if this annotator had answered this question before; `automatic`, for a tie between
-    identical captions, which has -1 for `who` and `group`; and `reused`, for a copy of this annotator's answer to
-    the same captions under other systems' names. Those two count only towards leaderboards and verdicts.
+    `answers` has the file's columns but `answer` and `_UNUSED`, and: `value`; `key`, a number for the task and
+    items; `image_number_a` and `image_number_b`, or -1 for no image; `who`, a number into `names`; `group`, the
+    annotator's jackknife group; `question`, numbered in file order; `flipped`, if a and b are the other way round
+    from the question's first row; `again`, if this annotator had answered this question before; `automatic`, for a
+    tie between identical captions, which has -1 for `who` and `group`; and `reused`, for a copy of this annotator's
+    answer to the same captions under other systems' names. Those two count only towards leaderboards and verdicts.
     """
 
     answers: pd.DataFrame
@@ -153,17 +156,16 @@ def _evidence(
     kept = np.array([row.annotator_kind != words.MODEL for row in rows], dtype=bool)
     allowed = np.array([not objection for objection in objections], dtype=bool)
     everything = _frame([*compress(rows, kept)])
-    answers = everything[allowed[kept]].copy()
+    answers = everything[allowed[kept]].copy(deep=False)
     answers["automatic"] = answers["annotator_kind"] == words.AUTOMATIC
     answers["reused"] = answers["origin"] == words.REUSED
     counted = ~answers["automatic"] | answers.index.isin(counted_ties(answers))
     objections += [NOT_REACHED] * int((~counted).sum())
-    answers = answers[counted].copy()
+    answers = answers[counted].copy(deep=False)
     names = _number(answers, seed)
     scale, inferred = _scale(answers[answers["task"] == words.RATING], scale)
     left_out = dict(sorted(Counter(filter(None, objections)).items()))
-    # Copying joins the added columns into a few blocks, from which rows are selected faster.
-    return Evidence(answers.copy(), everything, names, criterion, criteria, scale, inferred, left_out, seed)
+    return Evidence(answers, everything, names, criterion, criteria, scale, inferred, left_out, seed)
 
 
 def _number(answers: pd.DataFrame, seed: int) -> list[str]:
@@ -199,11 +201,14 @@ def _objections(rows: Sequence[AnswerRow]) -> list[str]:
 
 
 def _frame(rows: Sequence[AnswerRow]) -> pd.DataFrame:
-    by_field = zip(*rows, strict=True) if rows else [()] * len(AnswerRow._fields)
-    arrays = (np.fromiter(cells, object, len(rows)) for cells in by_field)
-    columns = dict(zip(AnswerRow._fields, arrays, strict=True))
+    columns = {
+        name: np.fromiter(map(attrgetter(name), rows), object, len(rows))
+        for name in AnswerRow._fields
+        if name not in _UNUSED
+    }
     columns |= {name: columns[name].astype(float) for name in _NUMBERS}
-    values = [words.OUTCOME_VALUES.get(answer, answer) for answer in columns["answer"]]
+    columns["excluded"] = columns["excluded"].astype(bool)
+    values = [words.OUTCOME_VALUES.get(answer, answer) for answer in columns.pop("answer")]
     columns["value"] = np.array(values, dtype=float)
 
     def both_sides(name: str) -> np.ndarray:
@@ -222,7 +227,8 @@ def _frame(rows: Sequence[AnswerRow]) -> pd.DataFrame:
     images = both_sides("image")
     numbers = np.where(images == "", -1, pd.factorize(images, sort=True)[0])
     columns["image_number_a"], columns["image_number_b"] = numbers.reshape(2, -1)
-    return pd.DataFrame({name: pd.Series(cells, dtype=cells.dtype) for name, cells in columns.items()})
+    series = {name: pd.Series(cells, dtype=cells.dtype, copy=False) for name, cells in columns.items()}
+    return pd.DataFrame(series)
 
 
 def _scale(ratings: pd.DataFrame, given: tuple[int, int] | None) -> tuple[tuple[int, int], bool]:

@@ -54,8 +54,8 @@ def quality(evidence: Evidence, span_evidence: Evidence | None = None) -> Qualit
 
 
 def excluded_annotators(evidence: Evidence) -> list[Excluded]:
-    given = evidence.everything[evidence.everything["origin"] != REUSED]
-    by_excluded = given[given["excluded"].astype(bool)].groupby("annotator")
+    answers = evidence.everything
+    by_excluded = answers[answers["excluded"] & (answers["origin"] != REUSED)].groupby("annotator")
     return [
         Excluded(name, len(rows), max(rows["exclusion_reason"]) or "none was given")
         for name, rows in by_excluded
