@@ -211,8 +211,11 @@ def test_a_cutoff_gains_no_answer_that_was_under_way(write, withdraws):
     def counted(cutoff):
         return {*counted_answers(study, Purpose.PROGRESS, cutoff=cutoff).values_list("pk", flat=True)}
 
+    # A withdrawal frees a place, so its visit runs alone.
+    may_overtake = connection.vendor == "postgresql" and not withdraws
     with under_way(slow, *late) as begin:
-        wait([begin(visit, quick, quick_answers)], PATIENCE)
+        overtook = wait([begin(visit, quick, quick_answers)], LONG if may_overtake else PATIENCE).done
+        assert bool(overtook) == may_overtake
         cutoff = Study.objects.get().revision
         seen = counted(cutoff)
     assert counted(cutoff) == seen
