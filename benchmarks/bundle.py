@@ -19,7 +19,8 @@ from benchmarks.transfer import answer_rows, check_rows, item_rows, measure, wri
 
 def fill(site: Site, count: int) -> None:
     items = count // 10
-    comparisons = islice((row for row in answer_rows(2 * count, items) if row["item_b"]), count)
+    # Every third answer is to a pair of any two items, which seldom recurs.
+    comparisons = islice(answer_rows(3 * count, items), 2, None, 3)
     site.run("create_study", "big", "--tasks", "cross_pair,same_image", "--selection", "random")
     for table, rows in (("items", item_rows(items)), ("answers", comparisons)):
         measure(site, site.command(f"import_{table}", "big", write(site.folder / "in.csv", rows)))
