@@ -47,6 +47,10 @@ class StudyAdmin(ChangeOnly):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Study]:
         return whole_studies()
 
+    def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm, change: bool) -> None:
+        Study.lock(obj.pk)
+        super().save_model(request, obj, form, change)
+
 
 class ExclusionForm(forms.ModelForm):
     def clean(self) -> None:

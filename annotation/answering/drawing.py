@@ -99,6 +99,8 @@ class RandomQuestions:
         if self.visit.study.askable > LARGE and (pairs or not self.unbegun.is_complete):
             # All of a process's visits read and change the one list that it keeps.
             self.visit.require_alone()
+            # The list drops the questions that this transaction begins, and a rollback makes them unbegun again.
+            self.visit.sql.on_rollback(_kept_list.cache_clear)
         if not (pairs or self.unbegun.is_complete):
             pairs.extend(islice(self._list_unbegun(), _MOST_LISTED))
             self.unbegun.is_complete = len(pairs) < _MOST_LISTED

@@ -4,7 +4,7 @@ Every statement must run on both SQLite and PostgreSQL, but for those of a share
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from typing import Any
@@ -41,6 +41,7 @@ class Sql:
         self._cursor = self.connection.cursor()
         self._pending: dict[str, tuple[Any, ...]] = {}
         self._is_outermost = False
+        self._on_rollback: set[Callable[[], None]] = set()
         if not self.sqlite:
             self._cursor.cursor = _preparing_cursor(self.connection.connection)
 
@@ -97,7 +98,7 @@ class Sql:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         self._is_outermost = not self.connection.in_atomic_block
-        with _sqlite_writer if self.sqlite else nullcontext(), transaction.atomic():
+        with _sqlite_writer if self.sqlite else nullcontext(), self._undoing(), transaction.atomic():
             try:
                 yield
                 self._flush()
@@ -108,6 +109,21 @@ class Sql:
                 raise
             finally:
                 self._pending = {}
+
+    def on_rollback(self, undo: Callable[[], None]) -> None:
+        """Call `undo` if the present `transaction` fails, even at its commit."""
+        self._on_rollback.add(undo)
+
+    @contextmanager
+    def _undoing(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            for undo in self._on_rollback:
+                undo()
+            raise
+        finally:
+            self._on_rollback.clear()
 
     def lock(self, study: int) -> None:
         """Take `Study.lock`, in a transaction whose statements all go through indexes."""

@@ -5,12 +5,15 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
+from django.contrib import admin
 from django.db import connection, transaction
 from django.db.models import Count, Q
 from django.utils import timezone
 
+from annotation.answering import drawing
 from annotation.answering.dealing import deal
 from annotation.answering.joining import find_annotator
 from annotation.answering.recording import record_answers
@@ -234,6 +237,26 @@ def test_closing_waits_for_a_visit_and_is_not_overtaken_by_the_next(write):
             last = begin(lambda: (closed.result(), visit(late))[1])
     assert last.result().state == "done"
     assert Ticket.objects.count() == 4
+
+
+def test_closing_in_the_admin_site_waits_for_a_visit(write):
+    study = listed(write, 4)
+    study.state = "closed"
+    save = admin.site.get_model_admin(Study).save_model
+    with under_way(Person(study)) as begin:
+        closed = begin(transaction.atomic(save), None, study, SimpleNamespace(changed_data=["state"]), True)
+        assert not wait([closed], PATIENCE).done
+    closed.result()
+    assert Study.objects.get().state == "closed"
+
+
+def test_a_large_study_loses_no_question_to_a_visit_that_is_rolled_back(monkeypatch):
+    monkeypatch.setattr(drawing, "TRIES", 0)
+    monkeypatch.setattr(drawing, "LARGE", 0)
+    person = Person(make_study(tasks=["rating"], selection="random", audit_share=0))
+    with pytest.raises(ZeroDivisionError):
+        visit(person, before_commit=lambda: 1 / 0)
+    assert len(person.work()) == 12
 
 
 def test_a_visit_waits_while_the_study_is_locked_and_then_sees_the_change(write):
