@@ -7,4 +7,6 @@ choosing    pick each ticket's question: one that is `waiting`, or else a new on
 claims      keep other visits off that question until this one commits
 endings     if there is none, decide how the run ends, and record it in its submission
 presenting  write the reply
+
+Under `serve` on SQLite, `shared_commits` runs several requests in one transaction.
 """
