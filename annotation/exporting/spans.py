@@ -1,7 +1,7 @@
 """A study's marked errors as a spans file."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from annotation.exporting.tables import answers_with_extras
 from annotation.files.answers import AnswerRow, as_rows
@@ -33,9 +33,10 @@ COLUMNS = (*_OF_SPAN, *_OF_ANSWER, "answer_number")
 def export_spans(study: Study, *, names: bool = False, viewer: bool = False) -> Export:
     span_rows = SpanRows()
 
-    def lay_out(part: Columns, others: list[list[str | None]]) -> Iterator[list[object]]:
-        for answer, *cells in zip(as_rows(part), *others, strict=True):
-            yield from ([*row, *cells] for row in span_rows(answer))
+    def lay_out(part: Columns, others: list[list[str | None]]) -> list[Sequence[object]]:
+        answers = zip(as_rows(part), *others, strict=True)
+        rows = [[*row, *cells] for answer, *cells in answers for row in span_rows(answer)]
+        return [*zip(*rows, strict=True)]
 
     return answers_with_extras(study, COLUMNS, lay_out, names=names, task=SPANS, viewer=viewer)
 

@@ -13,7 +13,7 @@ from annotation.files import items as items_file
 from annotation.files.answers import COLUMNS, AnswerRow, as_columns, as_rows
 from annotation.files.facts import Columns
 from annotation.files.lines import normal_name
-from annotation.files.writing import Export
+from annotation.files.writing import Export, RowsByColumn
 from annotation.leaderboard.derived_answers import update_derived_answers
 from annotation.models import Answer, Item, Study
 from annotation.study.names import Disclosure
@@ -29,8 +29,8 @@ _ANSWER_TYPES: dict[str, type] = {
 _ITEM_TYPES: dict[str, type] = {"truth": float, items_file.WITHDRAWN: bool}
 
 Rows = Iterator[tuple[AnswerRow, list[list[str]]]]
-#: Makes a table's rows from some answers. Each row ends with its answer's cells of the other columns.
-Layout = Callable[[Columns, list[list[str | None]]], Iterable[Sequence[object]]]
+#: Makes a table's columns from some answers and their other columns, which come last.
+Layout = Callable[[Columns, list[list[str | None]]], list[Sequence[object]]]
 
 
 def answer_rows(study: Study, *, names: bool = False) -> Rows:
@@ -62,9 +62,9 @@ def export_answers(
     return answers_with_extras(study, COLUMNS, _row_for_each, names=names, viewer=viewer)
 
 
-def _row_for_each(part: Columns, others: list[list[str | None]]) -> Iterable[Sequence[object]]:
+def _row_for_each(part: Columns, others: list[list[str | None]]) -> list[Sequence[object]]:
     marks = [each and each.as_cell() for each in part["marks"]]
-    return zip(*(part[name] for name in AnswerRow._fields[:-1]), marks, *others, strict=True)
+    return [*(part[name] for name in AnswerRow._fields[:-1]), marks, *others]
 
 
 def _with_captions(study: Study) -> Layout:
@@ -73,7 +73,7 @@ def _with_captions(study: Study) -> Layout:
     def captions() -> dict[str, str]:
         return dict(Item.objects.of(study).values_list("code", "caption").iterator())
 
-    def lay_out(part: Columns, others: list[list[str | None]]) -> Iterable[Sequence[object]]:
+    def lay_out(part: Columns, others: list[list[str | None]]) -> list[Sequence[object]]:
         both = [[*map(captions().get, part[side])] for side in ("item_a", "item_b")]
         return _row_for_each(part, [*both, *others])
 
@@ -97,7 +97,7 @@ def answers_with_extras(
     extras = [] if viewer else _extra_names(_first_imported(study, cutoff, task), merged=_FORMERLY_EXTRA)
     disclosure = Disclosure(study, names=False)
 
-    def rows(part: Columns) -> Iterable[Sequence[object]]:
+    def cells_of(part: Columns) -> list[Sequence[object]]:
         cells = {text: dict(json.loads(text)) for text in set(part["extra"])}
         each = [*map(cells.__getitem__, part["extra"])]
         if any(_FORMERLY_EXTRA in other for other in cells.values()):
@@ -108,7 +108,7 @@ def answers_with_extras(
         return lay_out(part, [[other.get(name) for other in each] for name in extras])
 
     parts = answer_columns(study, cutoff, names=names and not viewer, task=task)
-    return _with_extras(columns, _ANSWER_TYPES, extras, chain.from_iterable(map(rows, parts)))
+    return _with_extras(columns, _ANSWER_TYPES, extras, RowsByColumn(map(cells_of, parts)))
 
 
 def _first_imported(study: Study, cutoff: int, task: str) -> QuerySet[Answer]:

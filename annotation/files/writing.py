@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from types import NoneType
 from typing import Any, Literal, overload
 
@@ -36,6 +35,16 @@ class Export:
     types: Mapping[str, type] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class RowsByColumn:
+    """Rows that their source has as columns, a part at a time. CSV is written from those as they are."""
+
+    parts: Iterable[Sequence[Sequence[Any]]]
+
+    def __iter__(self) -> Iterator[Sequence[object]]:
+        return itertools.chain.from_iterable(zip(*part, strict=True) for part in self.parts)
+
+
 def guard(text: str) -> str:
     """Keep a spreadsheet from running text as a formula. `unguard` restores it exactly."""
     return f"'{text}" if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
@@ -57,13 +66,21 @@ def lines(export: Export, file_format: str) -> Iterator[str | bytes]:
     if file_format == "parquet":
         yield from parquet_chunks(export.columns, export.rows, export.types)
         return
-    if file_format == "csv":
-        yield _csv_lines([export.columns])
-    write = _csv_lines if file_format == "csv" else partial(_json_lines, export.columns)
-    rest = iter(export.rows)
     # A server sends each piece by itself.
+    if file_format == "jsonl":
+        yield from (_json_lines(export.columns, some) for some in _in_pieces(export.rows))
+        return
+    yield _csv_lines([[name] for name in export.columns])
+    if isinstance(export.rows, RowsByColumn):
+        yield from map(_csv_lines, filter(None, export.rows.parts))
+    else:
+        yield from (_csv_lines([*zip(*some, strict=True)]) for some in _in_pieces(export.rows))
+
+
+def _in_pieces(rows: Iterable[Sequence[object]]) -> Iterator[list[Sequence[object]]]:
+    rest = iter(rows)
     while some := [*itertools.islice(rest, _LINES_A_PIECE)]:
-        yield write(some)
+        yield some
 
 
 def _json_lines(columns: Sequence[str], rows: list[Sequence[object]]) -> str:
@@ -74,9 +91,9 @@ def _json_lines(columns: Sequence[str], rows: list[Sequence[object]]) -> str:
     return "\n".join(map(encode, records)) + "\n"
 
 
-def _csv_lines(rows: list[Sequence[object]]) -> str:
-    """Write the rows a column at a time. Python's csv looks at each character, which takes several times as long."""
-    columns = [*map(_csv_column, zip(*rows, strict=True))]
+def _csv_lines(cells: Sequence[Sequence[Any]]) -> str:
+    """Write rows from their columns. Python's csv looks at each character, which takes several times as long."""
+    columns = [*map(_csv_column, cells)]
     if len(columns) == 1:
         # A reader would skip an empty line.
         columns = [[cell or '""' for cell in columns[0]]]
@@ -84,6 +101,8 @@ def _csv_lines(rows: list[Sequence[object]]) -> str:
 
 
 def _csv_column(cells: Sequence[Any]) -> Iterable[str]:
+    if cells[0] in (None, "") and cells.count(cells[0]) == len(cells):
+        return [""] * len(cells)
     try:
         text = "\0" + "\0".join(cells)
     except TypeError:  # not all are text

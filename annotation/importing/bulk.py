@@ -94,7 +94,7 @@ def _insert_in_groups(
     with connection.cursor() as cursor:
         for size in _ROWS_A_STATEMENT:
             if starts := range(done, len(rows) - size + 1, size):
-                groups = ([*chain(common, *rows[at : at + size])] for at in starts)
+                groups = [[*chain(common, *rows[at : at + size])] for at in starts]
                 cursor.executemany(f"{start} FROM (VALUES {', '.join([marks] * size)})", groups)
                 done += len(starts) * size
 
