@@ -145,7 +145,7 @@ def _values(study: Study, part: AnswerPart) -> list[float]:
         if not low <= answer <= high:
             cause = f"the rating {answer:g} is outside the study's scale, {low}-{high}."
             raise part.row(cases.index(case)).error(cause)
-    return [words.OUTCOME_VALUES.get(answer, answer) for answer in answers]
+    return [words.OUTCOME_VALUES[answer] if isinstance(answer, str) else answer for answer in answers]
 
 
 def _without_twins(writer: Writer, index: AnswerIndex, part: AnswerPart, columns: Columns) -> Columns:
