@@ -26,6 +26,7 @@ _OF_ITEM = ("item", "truth", "system", "image", "length")
 #: True as text, on SQLite and on PostgreSQL.
 _TRUE = {"1", "true"}
 _NO_ITEM = ("", None, "", "", None)
+_CHANGED = "An import was undone, or a person erased, while the answers were being read. Try again."
 
 Facts = tuple[Any, ...]
 
@@ -40,6 +41,16 @@ def answer_columns(study: Study, cutoff: int, *, names: bool = False, task: str 
     # Each is read once, so that one who is excluded meanwhile is the same on every row.
     annotators: dict[int | None, Facts] = {}
     items: dict[int | None, Facts] = {}
+    undone = study.batches.exclude(undone_at=None)
+    undone_before = undone.count()
+
+    def unchanged_items(ids: set[int]) -> list[tuple[int, Facts]]:
+        facts = [*_items(ids)]
+        # An undo may blank an item that it keeps, and earlier rows have their items' facts from before it.
+        if undone.count() != undone_before:
+            raise UserError(_CHANGED)
+        return facts
+
     for stored in _stored_columns(study, cutoff, task):
         if len(items) > _ITEMS_KEPT:
             items.clear()
@@ -49,7 +60,7 @@ def answer_columns(study: Study, cutoff: int, *, names: bool = False, task: str 
         people = _looked_up(stored["annotator"], annotators, lambda ids: _annotators(ids, names))
         found |= zip(_OF_ANNOTATOR, people, strict=True)
         for side in "ab":
-            facts = _looked_up(stored[f"item_{side}"], items, _items)
+            facts = _looked_up(stored[f"item_{side}"], items, unchanged_items)
             found |= zip((f"{fact}_{side}" for fact in _OF_ITEM), facts, strict=True)
         values = [*zip(stored["task"], stored["value"], strict=True)]
         written = {(name, value): TASK_TYPES[name].to_file(value) for name, value in set(values)}
@@ -94,7 +105,7 @@ def _looked_up(
     if unknown := set(filterfalse(known.__contains__, ids)):
         known.update(read(unknown))
         if unknown.difference(known):
-            raise UserError("An import was undone while its answers were being read. Try again.")
+            raise UserError(_CHANGED)
     return zip(*map(known.__getitem__, ids), strict=True)
 
 
