@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
+from analysis.report.answer_table import AnswerTable
 from analysis.report.assembly import Options, Report, build_report
 from analysis.report.evidence import gather
 from analysis.report.judges import Judge, judges
 from analysis.report.questionnaire import for_viewers
 from analysis.scores import scores_beside_truth
-from annotation.exporting.tables import answer_rows
-from annotation.files.answers import AnswerRow
+from annotation.exporting.tables import streamed_answers
 from annotation.leaderboard.derived_answers import update_derived_answers
 from annotation.leaderboard.reading import read_captions
 from annotation.models import Study
@@ -44,6 +44,6 @@ def study_judges(study: Study, *, viewer: bool = False) -> tuple[str, list[Judge
     return evidence.criterion, judges(rows, evidence)
 
 
-def _rows(study: Study, viewer: bool) -> list[AnswerRow]:
+def _rows(study: Study, viewer: bool) -> AnswerTable:
     disclosure = Disclosure(study, names=not viewer)
-    return [disclosure.row(row) for row, _ in answer_rows(study)]
+    return AnswerTable.of(map(disclosure.row, streamed_answers(study)))

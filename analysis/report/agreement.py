@@ -7,6 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from analysis.report.answer_table import select
 from analysis.report.evidence import NOT_PEOPLE, Evidence, are_people
 from analysis.report.plain import Inline
 from analysis.stats import consensus, pairing, standing_in
@@ -216,7 +217,7 @@ class TaskStatistics(ABC):
         return found
 
     def _seconds(self) -> Estimate:
-        timed = self.answers[self.answers["seconds"].notna()]
+        timed = select(self.answers, self.answers["seconds"].notna())
         if timed.empty:
             return Estimate.undefined("no answer was timed")
         return self.evidence.mean_seconds(timed).estimate(timed["who"].nunique(), ANNOTATORS, "positive")

@@ -1,16 +1,17 @@
 """Build a report from a table of answers. Every format is written from it. Nothing here needs Django."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Container, Iterable, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.report.agreement import task_statistics
+from analysis.report.answer_table import AnswerTable
 from analysis.report.cautions import cautions
 from analysis.report.criteria import criterion_figures, other_criteria
 from analysis.report.evidence import Evidence, gather, gather_spans
@@ -65,34 +66,47 @@ class Report:
     span_evidence: Evidence | None = None
 
 
+class _InTurn(Executor):
+    """Makes each call at once, in the caller's thread."""
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Future[Any]:
+        done = Future[Any]()
+        done.set_result(function(*arguments, **named))
+        return done
+
+
 def build_report(
     title: str,
-    rows: Sequence[AnswerRow],
+    rows: Iterable[AnswerRow],
     options: Options,
     plan: "Plan | None" = None,
     *,
     empty_rows: int = 0,
     unreached: Container[tuple[str, str]] = (),
     awaited: Sequence[str] = (),
+    in_turn: bool = False,
 ) -> Report:
     """Work out every figure. `empty_rows` counts the file's rows that held no answer. See `gather`.
 
-    The `awaited` systems have their open verdicts even if nobody has judged them yet.
+    The `awaited` systems have their open verdicts even if nobody has judged them yet. With `in_turn`,
+    the parts are worked out one after another, which takes less memory.
     """
+    table = AnswerTable.of(rows)
 
     def evidence_on(criterion: str | None) -> Evidence:
-        return gather(rows, criterion=criterion, scale=options.scale, seed=options.seed, unreached=unreached)
+        return gather(table, criterion=criterion, scale=options.scale, seed=options.seed, unreached=unreached)
 
     evidence = evidence_on(options.criterion)
-    span_evidence = gather_spans(rows, options.seed) if any(row.task == SPANS for row in rows) else None
+    span_evidence = gather_spans(table, options.seed) if SPANS in table.columns["task"] else None
     margin = DEFAULT_MARGIN if options.margin is None else options.margin
-    comparisons = [task for task in evidence.tasks if task in COMPARISONS]
-    beside_ratings = comparisons if RATING in evidence.tasks else []
     # These parts share nothing that changes, and spend most of their time in numpy, outside the interpreter.
-    with ThreadPoolExecutor(1) as aside:
+    with _InTurn() if in_turn else ThreadPoolExecutor(1) as aside:
         ranking = aside.submit(leaderboards, evidence)
-        checks = aside.submit(quality, evidence, span_evidence)
         judging = aside.submit(system_verdicts, evidence, margin, awaited)
+        # Those two take the most memory, so they come before `evidence.tasks`, which copies the answers.
+        comparisons = [task for task in evidence.tasks if task in COMPARISONS]
+        beside_ratings = comparisons if RATING in evidence.tasks else []
+        checks = aside.submit(quality, evidence, span_evidence)
         time_test = partial(time_hypothesis, evidence, smallest_seconds=options.smallest_seconds)
         times = aside.map(time_test, beside_ratings)
         tasks = {task: task_statistics(evidence, task) for task in evidence.tasks}
@@ -127,10 +141,10 @@ def build_report(
         systems=next((board.systems for board in boards.values()), []),
         leaderboards=ranking.result(),
         quality=checks.result(),
-        judges=judges(rows, evidence),
+        judges=judges(table, evidence),
         methods=Methods("", ""),
         spans=spans,
-        reasons=reasons(rows),
+        reasons=reasons(table),
         by_criterion=by_criterion,
     )
     if evidence.tasks or spans:
@@ -139,9 +153,7 @@ def build_report(
 
 
 def _count_answers(parts: list[Evidence], empty_rows: int) -> AnswerCounts:
-    answers = pd.concat(
-        [each.answers[["annotator_kind", "again", "origin", "answered_at"]] for each in parts]
-    )
+    answers = pd.concat([each.answers[["annotator_kind", "again", "origin"]] for each in parts])
     left_out = sum((Counter(each.left_out) for each in parts), Counter[str]())
     return AnswerCounts(
         used=len(answers),
@@ -149,5 +161,5 @@ def _count_answers(parts: list[Evidence], empty_rows: int) -> AnswerCounts:
         repeats=int(answers["again"].sum()),
         by_origin=dict(sorted(answers["origin"].value_counts().items())),
         left_out=dict(left_out) | ({"the row has no answer": empty_rows} if empty_rows else {}),
-        cutoff=max(answers["answered_at"].tolist(), default="") or None,
+        cutoff=max(each.last_answered_at for each in parts) or None,
     )

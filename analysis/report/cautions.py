@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.report.agreement import TaskStatistics
+from analysis.report.answer_table import select
 from analysis.report.evidence import Evidence
 from analysis.report.prose import listed, plural
 from analysis.report.standings import Cause, HoldsFor
@@ -21,6 +22,7 @@ from annotation.vocabulary import BETTER, SIMULATED
 # The smallest studies in which benchmarks/coverage.py finds the intervals sound.
 FEWEST_ANNOTATORS, FEWEST_QUESTIONS, FEWEST_IMAGES, FEWEST_ITEMS = 8, 30, 80, 7
 _MOST_NAMES, _MOST_CIRCLES = 8, 3
+_OF_CIRCLES = ["system_a", "system_b", "value", "who", "image_number_a"]
 
 
 def cautions(
@@ -44,7 +46,7 @@ def cautions(
             f"With fewer than {FEWEST_ANNOTATORS} annotators or {FEWEST_QUESTIONS} shared questions, intervals and "
             f"tests are rough, and may cover more or less than 95%. That applies to: {listed(small)}."
         )
-    judged = answers[answers["task"].isin(COMPARISONS)] if "comparisons" in boards else answers
+    judged = select(answers, answers["task"].isin(COMPARISONS)) if "comparisons" in boards else answers
     images = {*judged["image_a"], *judged["image_b"]} - {""}
     if any(board.resampled == "images" for board in boards.values()) and len(images) < FEWEST_IMAGES:
         yield f"The systems were judged on only {len(images)} images, so their intervals are rough and may be too wide."
@@ -59,10 +61,11 @@ def cautions(
 
 def ranking_cautions(evidence: Evidence, verdicts: list[Verdict]) -> list[str]:
     """Warn where the direct answers form a circle, or else go against a verdict."""
-    answers = between_systems(evidence.answers)
+    if in_circles := [*circle_cautions(evidence)]:
+        return in_circles
+    answers = between_systems(evidence.answers[_OF_CIRCLES])
     numbers, names = pd.factorize(pd.concat([answers["system_a"], answers["system_b"]]), sort=True)
-    reversed_pairs = reversals(numbers.reshape(2, -1), answers["value"].to_numpy(), [*names], verdicts)
-    return [*circle_cautions(evidence)] or reversed_pairs
+    return reversals(numbers.reshape(2, -1), answers["value"].to_numpy(), [*names], verdicts)
 
 
 def reversals(
@@ -89,7 +92,7 @@ def reversals(
 
 def circle_cautions(evidence: Evidence) -> Iterator[str]:
     """Warn where the direct answers contradict every ranking."""
-    answers = between_systems(evidence.answers)
+    answers = between_systems(evidence.answers[_OF_CIRCLES])
     numbers, names = pd.factorize(pd.concat([answers["system_a"], answers["system_b"]]), sort=True)
     outcome, who, image = (answers[name].to_numpy() for name in ("value", "who", "image_number_a"))
     return circle_sentences(circles(numbers.reshape(2, -1), outcome, who, image), [*names])

@@ -1,15 +1,15 @@
 """Sort answers into those that a report may use and those that it leaves out, and make arrays of them."""
 
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from itertools import compress
-from operator import attrgetter
+from itertools import starmap
 
 import numpy as np
 import pandas as pd
 
+from analysis.report.answer_table import AnswerTable, as_frame, compact, select
 from analysis.report.ties import NOT_REACHED, counted_ties
 from analysis.stats.estimates import defined_mean, ratio
 from analysis.stats.judgments import Judgments
@@ -26,13 +26,15 @@ NOT_PEOPLE = "the answers come from no known person"
 _NUMBERS = ("seconds", "truth_a", "truth_b", "length_a", "length_b")
 #: No figure is worked out from a frame's copy of these.
 _UNUSED = ("criterion", "hidden_seconds", "late", "reason", "reason_seconds")
+_OF_ITEMS = ["system_a", "system_b", "image_a", "image_b", "length_a", "length_b"]
 
 
 @dataclass(frozen=True)
 class Evidence:
     """The answers that count, on one criterion.
 
-    `answers` has the file's columns but `answer` and `_UNUSED`, and: `value`; `key`, a number for the task and
+    `answers` has the file's columns but `answer`, `answered_at` and `_UNUSED`, and: `value`; `moment`, which
+    numbers the answers' times in order from 1, with 0 for none; `key`, a number for the task and
     items; `image_number_a` and `image_number_b`, or -1 for no image; `who`, a number into `names`; `group`, the
     annotator's jackknife group; `question`, numbered in file order; `flipped`, if a and b are the other way round
     from the question's first row; `again`, if this annotator had answered this question before; `automatic`, for a
@@ -50,13 +52,23 @@ class Evidence:
     scale_was_inferred: bool
     left_out: dict[str, int]
     seed: int
+    #: When the last answer that counts was given, or "".
+    last_answered_at: str
 
     @cached_property
     def tasks(self) -> dict[str, pd.DataFrame]:
-        """Each task's answers, less repeats, which would count as a person agreeing with themselves."""
+        """Each task's answers, less repeats, which would count as a person agreeing with themselves.
+
+        Comparisons come without the columns `_OF_ITEMS`.
+        """
         first = ~(self.answers["again"] | self.answers["automatic"] | self.answers["reused"]).to_numpy()
         tasks = self.answers["task"].to_numpy()
-        return {task: self.answers[first & (tasks == task)] for task in TASKS if task in tasks[first]}
+        narrow = self.answers.drop(columns=_OF_ITEMS)
+        return {
+            task: select(narrow if TASK_TYPES[task].compares else self.answers, first & (tasks == task))
+            for task in TASKS
+            if task in tasks[first]
+        }
 
     @cached_property
     def run_order(self) -> pd.DataFrame:
@@ -64,8 +76,8 @@ class Evidence:
 
         Answers that do not count gave practice all the same, so they have their places too.
         """
-        run = self.everything[["annotator", "task", "answered_at", "key"]]
-        run = run[run["answered_at"] != ""].sort_values(["answered_at", "key"])
+        run = self.everything[["annotator", "task", "moment", "key"]]
+        run = run[run["moment"] > 0].sort_values(["moment", "key"])
         people = run.groupby("annotator")
         changed = run["task"] != people["task"].transform("first")
         first_block = ~changed.groupby(run["annotator"]).cummax()
@@ -105,12 +117,12 @@ def are_people(answers: pd.DataFrame) -> bool:
 
 def with_sides(comparisons: pd.DataFrame) -> pd.DataFrame:
     """Select the answers that are no ties and whose sides were recorded, and add `chose_left`."""
-    placed = comparisons[(comparisons["value"] != words.TIE) & (comparisons["left_item"] != "")]
+    placed = select(comparisons, (comparisons["value"] != words.TIE) & (comparisons["left_item"] != ""))
     return placed.assign(chose_left=(placed["value"] > 0) == (placed["left_item"] == placed["item_a"]))
 
 
 def gather(
-    rows: Sequence[AnswerRow],
+    rows: Iterable[AnswerRow],
     *,
     criterion: str | None = None,
     scale: tuple[int, int] | None = None,
@@ -121,51 +133,55 @@ def gather(
 
     `unreached` has the items of automatic ties that are known not to count yet.
     """
-    of_people = [row.criterion for row in rows if row.annotator_kind != words.MODEL]
-    criteria = list(dict.fromkeys([*of_people, *(row.criterion for row in rows)]))
+    table = AnswerTable.of(rows)
+    named = table.columns["criterion"]
+    criteria = list(dict.fromkeys([*named[table.columns["annotator_kind"] != words.MODEL], *named]))
     if criterion and criteria:
         require_criterion(criterion, criteria)
-    scored = [row for row in rows if row.task != words.SPANS]
-    criterion = criterion or default_criterion((), partial(_first_answered, scored or rows))
-    rows = [row for row in scored if row.criterion == criterion]
-    objections = _objections(rows)
-    for at, row in enumerate(rows):
-        if row.annotator_kind == words.AUTOMATIC and (row.item_a, row.item_b) in unreached:
+    scored = table.columns["task"] != words.SPANS
+    criterion = criterion or default_criterion((), partial(_first_answered, table.where(scored) or table))
+    table = table.where(scored & (named == criterion))
+    objections, first, second = _objections(table), table.columns["item_a"], table.columns["item_b"]
+    for at in np.flatnonzero(table.columns["annotator_kind"] == words.AUTOMATIC):
+        if (first[at], second[at]) in unreached:
             objections[at] = NOT_REACHED
-    return _evidence(rows, objections, criterion, criteria, scale, seed)
+    return _evidence(table, objections, criterion, criteria, scale, seed)
 
 
-def gather_spans(rows: Sequence[AnswerRow], seed: int = 0) -> Evidence:
+def gather_spans(rows: Iterable[AnswerRow], seed: int = 0) -> Evidence:
     """Sort the answers to the spans task. They are on no one criterion, so every criterion's report has them."""
-    rows = [row for row in rows if row.task == words.SPANS]
+    table = AnswerTable.of(rows)
+    marked = table.where(table.columns["task"] == words.SPANS)
     objections = [
         objection or ("" if row.marks and row.marks.caption.strip() else "the caption has no words to mark")
-        for row, objection in zip(rows, _objections(rows), strict=True)
+        for row, objection in zip(marked, _objections(marked), strict=True)
     ]
-    return _evidence(rows, objections, "", [], None, seed)
+    return _evidence(marked, objections, "", [], None, seed)
 
 
 def _evidence(
-    rows: Sequence[AnswerRow],
+    table: AnswerTable,
     objections: list[str],
     criterion: str,
     criteria: list[str],
     scale: tuple[int, int] | None,
     seed: int,
 ) -> Evidence:
-    kept = np.array([row.annotator_kind != words.MODEL for row in rows], dtype=bool)
+    kept = table.columns["annotator_kind"] != words.MODEL
     allowed = np.array([not objection for objection in objections], dtype=bool)
-    everything = _frame([*compress(rows, kept)])
-    answers = everything[allowed[kept]].copy(deep=False)
+    table = table.where(kept)
+    everything = _frame(table)
+    answers = select(everything, allowed[kept])
     answers["automatic"] = answers["annotator_kind"] == words.AUTOMATIC
     answers["reused"] = answers["origin"] == words.REUSED
     counted = ~answers["automatic"] | answers.index.isin(counted_ties(answers))
     objections += [NOT_REACHED] * int((~counted).sum())
-    answers = answers[counted].copy(deep=False)
+    answers = select(answers, counted)
     names = _number(answers, seed)
-    scale, inferred = _scale(answers[answers["task"] == words.RATING], scale)
+    scale, inferred = _scale(select(answers, answers["task"] == words.RATING), scale)
     left_out = dict(sorted(Counter(filter(None, objections)).items()))
-    return Evidence(answers, everything, names, criterion, criteria, scale, inferred, left_out, seed)
+    last = table.columns["answered_at"][answers["moment"].idxmax()].decode() if len(answers) else ""
+    return Evidence(answers, everything, names, criterion, criteria, scale, inferred, left_out, seed, last)
 
 
 def _number(answers: pd.DataFrame, seed: int) -> list[str]:
@@ -178,35 +194,35 @@ def _number(answers: pd.DataFrame, seed: int) -> list[str]:
     first_rows = np.unique(question, return_index=True)[1]
     answers["who"], answers["group"], answers["question"] = who, groups, question
     answers["flipped"] = items != items[first_rows[question]]
-    repeated = answers.loc[given, ["who", "question", "answered_at"]]
+    repeated = answers.loc[given, ["who", "question", "moment"]]
     repeated = repeated[repeated.duplicated(["who", "question"], keep=False)]
-    repeated = repeated.sort_values("answered_at", kind="stable")
+    repeated = repeated.sort_values("moment", kind="stable")
     answers["again"] = answers.index.isin(repeated.index[repeated.duplicated(["who", "question"])])
     return names.tolist()
 
 
-def _first_answered(rows: Sequence[AnswerRow], purpose: Purpose, name: str | None) -> str | None:
+def _first_answered(rows: Iterable[AnswerRow], purpose: Purpose, name: str | None) -> str | None:
     objection = purpose.value.objection
     counted = (row for row in rows if not objection(row.origin, row.annotator_kind, row.excluded))
     return next((row.criterion for row in counted if name in (None, row.criterion)), None)
 
 
-def _objections(rows: Sequence[AnswerRow]) -> list[str]:
+def _objections(table: AnswerTable) -> list[str]:
     for purpose in (Purpose.REPORTED, Purpose.EARLIER_EVIDENCE):
         objection = cache(purpose.value.objection)
-        found = [objection(row.origin, row.annotator_kind, row.excluded) for row in rows]
-        if any(row.task == words.RATING and not reason for row, reason in zip(rows, found, strict=True)):
+        found = [*starmap(objection, table.cells("origin", "annotator_kind", "excluded"))]
+        tasks = table.columns["task"]
+        if any(task == words.RATING and not reason for task, reason in zip(tasks, found, strict=True)):
             break
     return found
 
 
-def _frame(rows: Sequence[AnswerRow]) -> pd.DataFrame:
-    columns = {
-        name: np.fromiter(map(attrgetter(name), rows), object, len(rows))
-        for name in AnswerRow._fields
-        if name not in _UNUSED
-    }
-    columns |= {name: columns[name].astype(float) for name in _NUMBERS}
+def _frame(table: AnswerTable) -> pd.DataFrame:
+    """Make a frame of the answers. It shares the table's columns where it has the same cells."""
+    columns = {name: cells for name, cells in table.columns.items() if name not in _UNUSED}
+    columns |= {name: compact(columns[name].astype(float, copy=False)) for name in _NUMBERS}
+    moments, places = np.unique(columns.pop("answered_at"), return_inverse=True)
+    columns["moment"] = (places + (b"" not in moments[:1])).astype(np.int32)
     columns["excluded"] = columns["excluded"].astype(bool)
     values = [words.OUTCOME_VALUES.get(answer, answer) for answer in columns.pop("answer")]
     columns["value"] = np.array(values, dtype=float)
@@ -221,14 +237,14 @@ def _frame(rows: Sequence[AnswerRow]) -> pd.DataFrame:
         written = facts != "" if blank == "" else np.isfinite(facts)
         known = np.full(len(names), blank, dtype=facts.dtype)
         known[item[written]] = facts[written]
-        columns[f"{fact}_a"], columns[f"{fact}_b"] = known[item].reshape(2, -1)
+        if not np.array_equal(known[item], facts, equal_nan=blank != ""):
+            columns[f"{fact}_a"], columns[f"{fact}_b"] = known[item].reshape(2, -1)
     low, high = np.sort(item.reshape(2, -1), axis=0)
     columns["key"] = (pd.factorize(columns["task"], sort=True)[0] * len(names) + low) * len(names) + high
     images = both_sides("image")
     numbers = np.where(images == "", -1, pd.factorize(images, sort=True)[0])
     columns["image_number_a"], columns["image_number_b"] = numbers.reshape(2, -1)
-    series = {name: pd.Series(cells, dtype=cells.dtype, copy=False) for name, cells in columns.items()}
-    return pd.DataFrame(series)
+    return as_frame(columns)
 
 
 def _scale(ratings: pd.DataFrame, given: tuple[int, int] | None) -> tuple[tuple[int, int], bool]:

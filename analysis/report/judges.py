@@ -1,12 +1,13 @@
 """Each model's answers beside people's. No other part of the report sees a model's answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from analysis.report.agreement import Estimates, statistics_for
+from analysis.report.answer_table import AnswerTable
 from analysis.report.evidence import Evidence, with_sides
 from analysis.report.plain import IfAny
 from analysis.stats import standing_in
@@ -55,10 +56,12 @@ class Judge:
     tasks: dict[str, JudgedTask]
 
 
-def judges(rows: Sequence[AnswerRow], evidence: Evidence) -> list[Judge]:
+def judges(rows: Iterable[AnswerRow], evidence: Evidence) -> list[Judge]:
     objection = Purpose.JUDGED.value.objection
-    on_criterion = (row for row in rows if row.criterion == evidence.criterion and row.task != words.SPANS)
-    given = [row for row in on_criterion if not objection(row.origin, row.annotator_kind, row.excluded)]
+    table = AnswerTable.of(rows)
+    standing = table.cells("origin", "annotator_kind", "excluded")
+    judged = table.where(np.array([not objection(*each) for each in standing], dtype=bool))
+    given = [row for row in judged if row.criterion == evidence.criterion and row.task != words.SPANS]
     by_judge = pd.DataFrame(given, columns=AnswerRow._fields).groupby("annotator")
     return [_judge(name, own, evidence) for name, own in by_judge]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.report.answer_table import select
 from analysis.report.evidence import Evidence, with_sides
 from analysis.report.plain import IfAny
 from analysis.stats import screening
@@ -15,6 +16,7 @@ from annotation.vocabulary import REUSED, UNATTRIBUTED
 
 # An answers file gives its captions' lengths in characters.
 _CHARACTERS_A_WORD = 6
+_OF_SHARES = ("value", "task", "key", "image_number_a", "group", "annotator_kind")
 
 
 @dataclass(frozen=True)
@@ -76,11 +78,13 @@ def _share(evidence: Evidence, answers: pd.DataFrame, hits: pd.Series, undefined
 
 def _comparison_checks(evidence: Evidence, task: str) -> dict[str, Estimate]:
     answers = evidence.tasks[task]
-    placed = with_sides(answers)
+    placed = with_sides(answers[[*_OF_SHARES, "left_item", "item_a"]])
     return {
         "left_share": _share(evidence, placed, placed["chose_left"], "no preference has its sides recorded"),
         "tie_rate": _share(evidence, answers, answers["value"] == 0, ""),
-        "intransitive_triples": _intransitive(answers[answers["value"] != 0]),
+        "intransitive_triples": _intransitive(
+            answers.loc[answers["value"] != 0, ["who", "item_a", "item_b", "value"]]
+        ),
     }
 
 
@@ -104,7 +108,7 @@ def _screened(evidence: Evidence) -> pd.DataFrame:
     """Select each person's own first answers."""
     answers = evidence.answers
     not_given = answers["automatic"] | answers["reused"]
-    return answers[(answers["annotator_kind"] != UNATTRIBUTED) & ~answers["again"] & ~not_given]
+    return select(answers, (answers["annotator_kind"] != UNATTRIBUTED) & ~answers["again"] & ~not_given)
 
 
 def _too_fast(parts: list[Evidence]) -> Screening:

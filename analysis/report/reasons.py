@@ -1,9 +1,10 @@
 """How many answers came with a reason, and how long those took to type."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import median
 
+from analysis.report.answer_table import AnswerTable
 from annotation.files.answers import AnswerRow
 from annotation.study.purposes import Purpose
 
@@ -29,12 +30,13 @@ class Reasons:
     first_given: list[Reason]
 
 
-def reasons(rows: Sequence[AnswerRow]) -> Reasons | None:
+def reasons(rows: Iterable[AnswerRow]) -> Reasons | None:
     """Count the reasons of annotators who are not excluded. Returns None if there are none."""
-    if not any(row.reason for row in rows):
+    table = AnswerTable.of(rows)
+    if not any(table.columns["reason"]):
         return None
     objection = Purpose.PROGRESS.value.objection
-    counted = [row for row in rows if not objection(row.origin, row.annotator_kind, row.excluded)]
+    counted = [row for row in table if not objection(row.origin, row.annotator_kind, row.excluded)]
     given = [*{(*_asked(row), row.reason): row for row in counted if row.reason}.values()]
     if not given:
         return None

@@ -61,7 +61,9 @@ def system_gaps(evidence: Evidence, also: Iterable[str] = ()) -> tuple[list[str]
     names = sorted({*compared["system_a"].unique(), *compared["system_b"].unique(), *also})
     if not 1 < len(names) <= MOST_SYSTEMS:
         return None
-    return names, fit_gaps(as_comparisons(compared, names))
+    comparisons = as_comparisons(compared, names)
+    del compared  # a copy of the answers, which the fit does not need
+    return names, fit_gaps(comparisons)
 
 
 def as_comparisons(compared: pd.DataFrame, names: Sequence[str]) -> Comparisons:

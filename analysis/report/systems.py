@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from analysis.report.answer_table import select
 from analysis.report.evidence import Evidence
 from analysis.report.plain import IfAny, Inline, NotGiven
 from analysis.report.standings import MOST_SYSTEMS_TESTED, HoldsFor, Standings, Units, standings
@@ -71,13 +72,16 @@ class Board:
 
 def leaderboards(evidence: Evidence) -> dict[str, Board | NotGiven]:
     """Rank the systems by "comparisons", by those "length_controlled", and by "ratings", where there are any."""
-    rated, compared = ratings_of_systems(evidence.answers), between_systems(evidence.answers)
+    rated = ratings_of_systems(evidence.answers)
+    compared = between_systems(evidence.answers.drop(columns=["annotator", "who", "question"]))
     if len(_names(rated) | _names(compared)) > MOST_SYSTEMS:
         return {"comparisons": NotGiven(f"there are more than {MOST_SYSTEMS:,} systems")}
     boards: dict[str, Board | NotGiven] = {}
     if len(compared):
         boards["comparisons"] = board = _comparison_board(evidence, compared)
-        board.not_judged = _not_judged(between_systems(evidence.everything), compared, NOT_JUDGED)
+        board.not_judged = _not_judged(
+            between_systems(evidence.everything[["system_a", "system_b"]]), compared, NOT_JUDGED
+        )
         boards["length_controlled"] = _length_controlled(evidence, compared, board.not_judged)
     if len(rated):
         boards["ratings"] = board = _rating_board(evidence, rated)
@@ -132,7 +136,7 @@ def _comparison_board(
 def _length_controlled(
     evidence: Evidence, answers: pd.DataFrame, missing: list[NotJudged]
 ) -> Board | NotGiven:
-    known = linked_by_people(answers[(answers["length_a"] > 0) & (answers["length_b"] > 0)])
+    known = linked_by_people(select(answers, (answers["length_a"] > 0) & (answers["length_b"] > 0)))
     if known.empty:
         return NotGiven(NO_LENGTHS)
     try:

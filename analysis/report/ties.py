@@ -8,16 +8,20 @@ import numpy as np
 import pandas as pd
 from scipy.special import comb
 
+from analysis.report.answer_table import select
 from analysis.stats.judgments import linked
 from annotation.vocabulary import IDENTICAL
 
 NOT_REACHED = "automatic ties beyond what people have been asked"
+#: No figure about systems is worked out from these columns.
+_NOT_ABOUT_SYSTEMS = ["item_a", "item_b", "left_item", "image_a", "image_b", "seconds", "moment"]
 
 
 def between_systems(answers: pd.DataFrame) -> pd.DataFrame:
-    """Select the comparisons of two different systems."""
+    """Select the comparisons of two different systems, less the columns `_NOT_ABOUT_SYSTEMS`."""
     first, second = answers["system_a"].to_numpy(), answers["system_b"].to_numpy()
-    return answers[(first != "") & (second != "") & (first != second)]
+    narrow = answers.drop(columns=_NOT_ABOUT_SYSTEMS, errors="ignore")
+    return select(narrow, (first != "") & (second != "") & (first != second))
 
 
 def linked_by_people(comparisons: pd.DataFrame) -> pd.DataFrame:

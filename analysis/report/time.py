@@ -174,8 +174,8 @@ def _crossed_model(typical: TypicalTimes | str) -> CrossedModel:
 
 def _order_checks(evidence: Evidence, timed: pd.DataFrame, task: str, saved: pd.Series) -> OrderChecks:
     """Test whether practice, or which task came first, could account for a saving."""
-    undated = timed.empty or (timed["answered_at"] == "").any()
-    if undated or timed.duplicated(["who", "answered_at"]).mean() > 0.1:
+    undated = timed.empty or (timed["moment"] == 0).any()
+    if undated or timed.duplicated(["who", "moment"]).mean() > 0.1:
         untested = MeanTest(0, reason=NO_ORDER if len(timed) else "no answer was timed")
         return OrderChecks(untested, untested, untested)
     timed = timed[["who", "task", "seconds"]].join(evidence.run_order)

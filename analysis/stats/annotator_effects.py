@@ -45,10 +45,14 @@ class Residuals:
         information = self.information_by(np.zeros(len(self.values))).toarray()
         return np.linalg.inv(information + self.penalty)
 
-    def summed(self, groups: np.ndarray) -> sparse.csr_array:
-        """Add up the residuals by group and parameter."""
-        numbers = np.unique(groups, return_inverse=True)[1]
-        return sparse.csr_array((self.values, (numbers, np.arange(len(numbers))))) @ self.design
+    def summed(self, groups: np.ndarray, answers: np.ndarray | None = None) -> sparse.csr_array:
+        """Add up the residuals by group and parameter. `groups` is of these `answers`, or else of each in turn."""
+        ends = np.unique(groups, return_counts=True)[1].cumsum()
+        members = np.argsort(groups, kind="stable")
+        if answers is not None:
+            members = answers[members]
+        cells = (self.values[members], members, np.append(0, ends))
+        return sparse.csr_array(cells, shape=(len(ends), len(self.values))) @ self.design
 
 
 @dataclass(frozen=True)
@@ -149,8 +153,9 @@ def annotator_effects(
     `annotator` is -1 for an answer that nobody gave. `images` has a row for each side of the answers.
     """
     given = np.flatnonzero(annotator >= 0)
-    inverse, people, who = fit.inverse(), fit[given], annotator[given]
-    own_inverse = inverse if len(given) == len(annotator) else people.inverse()
+    inverse, who = fit.inverse(), annotator[given]
+    people = fit if len(given) == len(annotator) else fit[given]
+    own_inverse = inverse if people is fit else people.inverse()
     # Automatic ties hold the fit away from people's answers, which is no difference between those people.
     refitted = people.design @ (own_inverse @ (people.design.T @ people.values))
     people = Residuals(people.design, people.values - people.weights * refitted, people.weights, fit.penalty)
@@ -158,7 +163,7 @@ def annotator_effects(
     def variance(residuals: Residuals, sides: np.ndarray) -> np.ndarray:
         second = np.flatnonzero(sides[0] != sides[-1])
         rows = np.concatenate([np.arange(sides.shape[1]), second])
-        sums = residuals[rows].summed(np.concatenate([sides[0], sides[-1, second]]))
+        sums = residuals.summed(np.concatenate([sides[0], sides[-1, second]]), rows)
         return contrasts.products(inverse, (sums.T @ sums) @ inverse)
 
     by_cell = variance(people, who * (images.max() + 1) + images[:, given])

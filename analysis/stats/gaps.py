@@ -46,6 +46,8 @@ class Comparisons:
     by_known_people: bool = True
 
     def __getitem__(self, chosen: np.ndarray) -> "Comparisons":
+        if chosen.dtype == bool and chosen.all():
+            return self
         by_answer = self.systems[:, chosen], self.outcome[chosen], self.annotator[chosen]
         return Comparisons(self.count, *by_answer, self.images[:, chosen], self.by_known_people)
 

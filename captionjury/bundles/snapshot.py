@@ -12,8 +12,9 @@ from zipfile import ZipFile
 from django.db.models import F
 from django.utils import timezone
 
+from analysis.report.answer_table import AnswerTable
 from annotation.exporting import spans
-from annotation.exporting.tables import answer_rows, export_items, streamed_answers
+from annotation.exporting.tables import export_items, streamed_answers
 from annotation.files.answers import COLUMNS, AnswerRow
 from annotation.files.writing import Export, lines
 from annotation.importing.questions import export_questions
@@ -48,7 +49,7 @@ class Snapshot:
     tally: Tally
     annotators: list[records.AnnotatorRecord]
     #: The answers as the report reads them. None if the bundle is to have no reports.
-    rows: list[AnswerRow] | None
+    rows: AnswerTable | None
     #: By each image file's path in the bundle: its content hash here, and an image's name for it.
     files: dict[str, tuple[str, str]]
     renumbered: bool
@@ -96,7 +97,7 @@ def write_snapshot(study_id: int, choices: Choices, bundle: ZipFile) -> Snapshot
     for name, table in _tables(study, people, files).items():
         write_pieces(bundle, records.table_path(name), _json_lines(name, table, tally))
 
-    rows = None if choices.no_reports else [people.public(row) for row, _ in answer_rows(study)]
+    rows = None if choices.no_reports else AnswerTable.of(map(people.public, streamed_answers(study)))
 
     def answer_cells() -> Iterator[tuple[object, ...]]:
         for row in map(people.public, streamed_answers(study)) if rows is None else rows:

@@ -13,7 +13,6 @@ from django.utils.text import slugify
 from analysis.report.assembly import Options, Report, build_report
 from analysis.report.formats import FORMATS
 from annotation.answering.wording import instructions
-from annotation.files.answers import AnswerRow
 from annotation.images.storage import display_path
 from annotation.leaderboard.derived_answers import update_derived_answers
 from annotation.models import Study
@@ -47,10 +46,11 @@ def write_bundle(
         figures = {}
         for done, (criterion, stem) in enumerate(stems.items()):
             progress(0.2 + 0.5 * done / len(stems), f"Writing the report on {criterion}")
-            report = _report(snapshot, snapshot.rows or [], criterion)
+            report = _report(snapshot, criterion)
             figures[criterion] = report.figures
             for each in (FORMATS["html"], FORMATS["json"]):
                 bundle.writestr(stem + each.suffix, each.write(report))
+            del report  # or its answers would be in memory beside the next criterion's
         bundle.writestr("README.md", data_card(snapshot, figures, stems))
         _write_images(bundle, snapshot, progress)
         limits.check_unpacked(bundle.infolist())
@@ -74,12 +74,12 @@ def _manifest(snapshot: Snapshot, reports: dict[str, str]) -> records.Manifest:
     )
 
 
-def _report(snapshot: Snapshot, rows: list[AnswerRow], criterion: str) -> Report:
+def _report(snapshot: Snapshot, criterion: str) -> Report:
     """Build the report as `study_report` does, less the ranker's scores, which are of another moment."""
     plan = snapshot.study.plan
     asked_by = plan if snapshot.tally.rows["tickets"] else None
     options = Options(criterion=criterion, margin=plan.margin)
-    report = build_report(snapshot.study.title, rows, options, asked_by)
+    report = build_report(snapshot.study.title, snapshot.rows or (), options, asked_by, in_turn=True)
     return replace(report, credit=plan.credit)
 
 
