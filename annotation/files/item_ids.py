@@ -1,11 +1,10 @@
 """The ids that an items file has used so far. They are on disk, since there may be millions."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
-from annotation.files.disk_list import no_room
+from annotation.files.disk_database import disk_database
 
 _TABLE = """
 PRAGMA journal_mode = OFF;
@@ -28,9 +27,5 @@ class UsedIds:
 
 @contextmanager
 def used_ids() -> Iterator[UsedIds]:
-    try:
-        # With no name, it is a file that goes when it is closed or the process dies.
-        with closing(sqlite3.connect("")) as database:
-            yield UsedIds(database)
-    except sqlite3.OperationalError as error:
-        raise no_room(os.environ.get("TMPDIR", "/var/tmp"), str(error)) from None
+    with disk_database() as database:
+        yield UsedIds(database)

@@ -1,13 +1,11 @@
 """The answers and questions that a study had before an import. They are kept on disk, since there may be millions."""
 
-import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import UTC
-from tempfile import gettempdir
 
-from annotation.files.disk_list import no_room
+from annotation.files.disk_database import disk_database
 from annotation.files.marks import Span, StoredMarks
 from annotation.importing.batches import Writer
 from annotation.models import Annotator, Item, Question, Study
@@ -40,20 +38,11 @@ def spans_key(marks: StoredMarks | None) -> str:
 def answer_index(
     writer: Writer, annotators: Iterable[Annotator], items: Iterable[Item]
 ) -> Iterator["AnswerIndex"]:
-    try:
-        # With no name, it is a file that goes when it is closed or the process dies.
-        with closing(sqlite3.connect("")) as database:
-            index = AnswerIndex(
-                database, {each.pk for each in annotators if each.batch_id != writer.batch.pk}
-            )
-            if any(item.batch_id != writer.batch.pk for item in items):
-                index.load(writer.study)
-            yield index
-    except sqlite3.OperationalError as error:  # the main database's errors are Django's own
-        # SQLite's default is not Python's.
-        usual = "/var/tmp" if os.access("/var/tmp", os.W_OK) else gettempdir()
-        folder = os.environ.get("SQLITE_TMPDIR") or os.environ.get("TMPDIR") or usual
-        raise no_room(folder, str(error)) from None
+    with disk_database() as database:
+        index = AnswerIndex(database, {each.pk for each in annotators if each.batch_id != writer.batch.pk})
+        if any(item.batch_id != writer.batch.pk for item in items):
+            index.load(writer.study)
+        yield index
 
 
 class AnswerIndex:

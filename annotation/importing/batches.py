@@ -20,7 +20,7 @@ from annotation.importing.shortened_files import is_shortened_file
 from annotation.models import Annotator, Answer, Batch, Image, Item, Question, Reference, Study
 from jobs.errors import UserError
 
-ROWS_PER_TRANSACTION, PARTS_WHEN_ALONE = 1000, 10
+ROWS_PER_TRANSACTION = 1000
 ABANDONED_AFTER, LONGEST_WAIT = timedelta(seconds=40), timedelta(seconds=50)
 ABANDONED = datetime(1970, 1, 1, tzinfo=UTC)
 

@@ -149,11 +149,6 @@ class Pace:
         self._rows_a_second = 10_000.0
 
     @property
-    def alone(self) -> bool:
-        """Whether it has an SQLite database on which nobody is answering."""
-        return _is_sqlite() and not self._annotators_wait()
-
-    @property
     def rows(self) -> int:
         """How many rows the next transaction should write."""
         seconds = self.SHORT_SECONDS if self._annotators_wait() else self.LONG_SECONDS

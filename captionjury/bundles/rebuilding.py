@@ -13,7 +13,6 @@ from django.db.models import Model
 
 from annotation import vocabulary as words
 from annotation.importing import bulk
-from annotation.importing.batches import PARTS_WHEN_ALONE, ROWS_PER_TRANSACTION
 from annotation.importing.history import BUNDLE_SOURCE
 from annotation.importing.numbering import can_be_asked, number_askable
 from annotation.models import Annotator, Answer, Batch, Image, Item, Question, Reference, Study, Ticket
@@ -65,19 +64,19 @@ class Rebuilder:
 
     def _parts(self, model: type[Model], rows: Iterable[T]) -> Iterator[list[T]]:
         rest, ids = iter(rows), self._ids.setdefault(model, array("q"))
-        while some := [*islice(rest, ROWS_PER_TRANSACTION * (PARTS_WHEN_ALONE if self._pace.alone else 1))]:
+        while some := [*islice(rest, self._pace.rows)]:
             self.progress(0.8, f"Storing the {model._meta.verbose_name_plural}: {len(ids):,} so far")
             yield some
 
     def _create(self, model: type[Model], rows: Iterable[Model]) -> None:
         for some in self._parts(model, rows):
-            with self._pace.turn():
+            with self._pace.turn(len(some)):
                 self._ids[model].extend(each.pk for each in model._default_manager.bulk_create(some))
 
     def _insert(self, model: type[Model], rows: Iterable[Fields], **shared: Any) -> None:
         for some in self._parts(model, rows):
             values = [tuple(each.values()) for each in some]
-            with self._pace.turn(), transaction.atomic():
+            with self._pace.turn(len(some)), transaction.atomic():
                 self._ids[model].extend(bulk.insert(model, [*some[0]], values, **shared))
 
     def _id(self, model: type[Model], row: int | None) -> Any:

@@ -157,7 +157,7 @@ def test_a_bad_bundle_is_refused_and_stores_nothing(db, tmp_path, write):
 def test_a_bundle_without_reports_has_the_same_tables(db, tmp_path, monkeypatch):
     study = make_study(criteria=["help"], questions_per_annotator=4)
     Person(study).work()
-    monkeypatch.setattr("captionjury.bundles.rebuilding.ROWS_PER_TRANSACTION", 1)
+    monkeypatch.setattr("annotation.importing.bulk.Pace.MOST_ROWS", 1)
     command("export_bundle", "pilot", tmp_path / "bare.zip", "--no-reports")
     command("export_bundle", "pilot", tmp_path / "full.zip")
     bare, full = files_of(tmp_path / "bare.zip"), files_of(tmp_path / "full.zip")
