@@ -31,13 +31,13 @@ from urllib.parse import urlencode
 import boto3
 import numpy as np
 import psycopg
-import yaml
 from botocore.exceptions import BotoCoreError, ClientError
 from PIL import Image
 from playwright.sync_api import sync_playwright
 from urllib3 import encode_multipart_formdata
 
-from benchmarks.processes import ROOT, Process, Site, free_port, listens, until
+from benchmarks.compose import read_compose, start_nginx, swapped
+from benchmarks.processes import Process, Site, free_port, listens, until
 from benchmarks.servers import start_postgres
 
 IMAGES, BUCKET, PARTICIPANT = 40, "captionjury", "worker-Q7"
@@ -50,32 +50,6 @@ def holds(promise: str, kept: object, seen: object = "") -> None:
     if not kept:
         raise AssertionError(f"Broken: {promise}. {seen}")
     print(f"ok  {promise}", flush=True)
-
-
-def read_compose(dotenv: dict[str, str]) -> dict[str, Any]:
-    """The file, with its variables filled in as Compose would."""
-
-    def fill(match: re.Match[str]) -> str:
-        if match[0] == "$$":
-            return "$"
-        return dotenv[match[1]] if match[2] == "?" else dotenv.get(match[1]) or match[3]
-
-    def filled(node: Any) -> Any:
-        if isinstance(node, dict):
-            return {key: filled(value) for key, value in node.items()}
-        if isinstance(node, list):
-            return [*map(filled, node)]
-        return re.sub(r"\$\$|\$\{(\w+):([-?])([^}]*)\}", fill, node) if isinstance(node, str) else node
-
-    return filled(yaml.safe_load((ROOT / "docker-compose.yml").read_text()))
-
-
-def swapped(text: str, changes: dict[str, str]) -> str:
-    for old, new in changes.items():
-        if old not in text:
-            raise LookupError(f"docker-compose.yml no longer has {old!r}.")
-        text = text.replace(old, new)
-    return text
 
 
 def start_bucket(site: Site, weed: str) -> dict[str, str]:
@@ -161,30 +135,23 @@ class Deployment:
                 # A worker signs nothing, so it is not told the key.
                 self._start(f"{name}-{number}", services[name]["command"], CAPTIONJURY_SECRET_KEY="")
         until(lambda: all(map(listens, webs)), f"the web servers; see {site.folder}")
-        self._start_nginx(services["proxy"]["command"], compose["configs"]["nginx"]["content"], webs)
+        self._start_nginx(compose, webs)
 
     def _start(self, name: str, command: str, **variables: str) -> None:
         arguments, home = self.site.command(*shlex.split(command)[1:]), self.site.folder / f"home-{name}"
         self.apps[name] = self.site.start(name, arguments, 0, None, CAPTIONJURY_HOME=str(home), **variables)
 
-    def _start_nginx(self, command: list[str], configuration: str, webs: list[int]) -> None:
+    def _start_nginx(self, compose: dict[str, Any], webs: list[int]) -> None:
         folder = self.site.folder
         certify = """openssl req -x509 -newkey rsa:2048 -nodes -days 1 -keyout privkey.pem -out fullchain.pem
             -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"""
         subprocess.run(certify.split(), cwd=folder, check=True, capture_output=True)
         self.tls = ssl.create_default_context(cafile=folder / "fullchain.pem")
-        buffers = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         changes = {
-            "server web:8000;": " ".join(f"server 127.0.0.1:{port};" for port in webs),
-            "listen 80;": f"listen 127.0.0.1:{self.plain_port};",
             "listen 443": f"listen 127.0.0.1:{self.port}",
             "/etc/letsencrypt/live/captionjury": str(folder),
-            "/var/cache/nginx/images": f"{folder}/nginx-images",
-            "http {": f"pid {folder}/nginx.pid; http {{"
-            + "".join(f"{name}_temp_path {folder}/nginx-{name};" for name in buffers),
         }
-        (folder / "nginx.conf").write_text(swapped(configuration, changes))
-        self.site.start("nginx", [*command, "-e", "stderr", "-c", folder / "nginx.conf"], self.port)
+        start_nginx(self.site, compose, webs, self.plain_port, changes)
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         with psycopg.connect(self.database) as database:

@@ -4,7 +4,8 @@ The workers run as in docker-compose.yml on PostgreSQL, and as in `serve` on SQL
 empty caches, in the same study. Two shorter runs come first: the floor (crowd_floor.py), and the study with its workers
 stopped. It reads Linux's /proc.
 
-python -m benchmarks.cycles.load postgres|sqlite [--annotators N ...] [--runs N] [--seconds S] [--stall S] [--no-images]
+python -m benchmarks.cycles.load postgres|sqlite [--annotators N ...] [--runs N] [--seconds S] [--stall S]
+    [--proxy] [--no-images]
 """
 
 import argparse
@@ -26,6 +27,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.compose import start_proxy
 from benchmarks.cycles import jury, pages
 from benchmarks.cycles.browsers import Browser
 from benchmarks.faults.family import children
@@ -180,6 +182,7 @@ def read_options() -> argparse.Namespace:
     parser.add_argument(
         "--stall", type=float, help="add a run in which the servers pause for so many seconds"
     )
+    parser.add_argument("--proxy", action="store_true", help="go through the compose file's nginx, less TLS")
     parser.add_argument("--no-images", action="store_true", help="as when they are served from elsewhere")
     options = parser.parse_args()
     if options.seconds < pages.ANSWER_EVERY:
@@ -188,7 +191,7 @@ def read_options() -> argparse.Namespace:
     return options
 
 
-def start_servers(site: Site, *, postgres: bool, images: bool) -> tuple[Target, Target]:
+def start_servers(site: Site, *, postgres: bool, images: bool, proxy: bool) -> tuple[Target, Target]:
     """Set up the study, and start the floor and the web server."""
     database = None
     if postgres:
@@ -201,7 +204,7 @@ def start_servers(site: Site, *, postgres: bool, images: bool) -> tuple[Target, 
     def start(name: str, command: list[str], **variables: str) -> Target:
         port = free_port()
         web = site.start(name, [*command, port], port, None, **variables)
-        return Target(site, web, port, invite, images, database)
+        return Target(site, web, start_proxy(site, port) if proxy else port, invite, images, database)
 
     floor = [sys.executable, "-m", "benchmarks.cycles.crowd_floor"]
     web = site.command("web", "--port") if postgres else site.command("serve", "--no-workers", "--port")
@@ -242,7 +245,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Site(Path(folder)) as site:
         site.environment.pop("OMP_NUM_THREADS", None)  # The compose file leaves it to the workers.
         site.folder.chmod(0o755)
-        floor, study = start_servers(site, postgres=postgres, images=images)
+        floor, study = start_servers(site, postgres=postgres, images=images, proxy=options.proxy)
         print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
         brief = max(options.seconds / 4, pages.ANSWER_EVERY)
         bare = [asyncio.run(floor.run("floor", size, brief)) for size in options.annotators]
