@@ -83,7 +83,10 @@ class Browser:
         except BaseException:
             connection.transport.close()
             raise
-        self._idle.append(connection)
+        if b"\r\nconnection: close" in reply.head:
+            connection.transport.close()
+        else:
+            self._idle.append(connection)
         return reply
 
     async def _connection(self) -> _Connection:
