@@ -23,6 +23,7 @@ from annotation.views.api import next_calls
 from annotation.views.images import images_first
 from captionjury.batching import Batcher, BatchView
 from captionjury.home import write_note
+from captionjury.server.idle_connections import CROWDED_IDLE_SECONDS, close_idle_when_crowded
 from captionjury.server.open_files import CONNECTIONS, allow_connections
 from jobs.clock import sign_out
 from jobs.errors import UserError
@@ -33,8 +34,8 @@ from jobs.running import worker_name
 logger = logging.getLogger(__name__)
 
 WEB_THREADS = 8
-#: How long a connection may stay idle; and how long when there is room for few, so that those who wait get a turn.
-IDLE_SECONDS, CROWDED_IDLE_SECONDS = 120, 2
+#: How long a connection may stay idle, unless there is room for so few that others would wait for their turn.
+IDLE_SECONDS = 120
 EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
@@ -139,6 +140,7 @@ def run_server(listener: socket.socket, application: WSGIApplication, batch_view
         clear_untrusted_proxy_headers=False,
         ident="Caption Jury",
     )
+    close_idle_when_crowded(server)
     if batch_view:
         Batcher(server, batch_view).run()
     else:
