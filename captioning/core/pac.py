@@ -12,10 +12,10 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from transformers import CLIPConfig, CLIPModel, CLIPTokenizer
 
+from captioning.core.clip_names import PROMPT
 from learning.core.batching import batch_size, in_batches
 
 PAC_WEIGHT = 2.0
-PROMPT = "A photo depicts "
 HUB_TOKENIZER = "openai/clip-vit-base-patch32"
 MEAN, STD = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 HEAD_WIDTH = 64

@@ -23,13 +23,18 @@ class Encodes(Protocol):
 class Vectors:
     """Each image is encoded once and by itself, so that a resumed run gets the very same numbers."""
 
-    def __init__(self, encoder: Encodes, load: Callable[[str], Image], references: References) -> None:
-        self._encoder = encoder
+    def __init__(
+        self, encoder: Encodes, load: Callable[[str], Image], references: References, prompt: str = ""
+    ) -> None:
+        self._encoder, self._prompt = encoder, prompt
         self._image = cache(lambda image: encoder.images([load(image)])[0])
-        self.references = cache(lambda image: encoder.captions(references[image]))
+        self.references = cache(lambda image: self._texts(references[image]))
+
+    def _texts(self, texts: Sequence[str]) -> np.ndarray:
+        return self._encoder.captions([self._prompt + text for text in texts])
 
     def of(self, images: Sequence[str], captions: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        return np.array([*map(self._image, images)]), self._encoder.captions(captions)
+        return np.array([*map(self._image, images)]), self._texts(captions)
 
     def clip_score(self, weight: float, images: Sequence[str], captions: Sequence[str]) -> np.ndarray:
         return clip_score(*self.of(images, captions), weight)

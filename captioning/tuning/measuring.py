@@ -12,6 +12,8 @@ import torch
 from annotation.images import storage
 from annotation.models import Study
 from captioning.core import rewards
+from captioning.core.clip_names import prompt_for
+from captioning.core.repetition import REPETITION, repeats
 from captioning.core.similarity import CLIP_WEIGHT
 from captioning.core.splits import Split
 from captioning.metrics.by_encoder import named
@@ -51,7 +53,9 @@ def measures_for(
         figures[f"Score of model {model.number}"] = partial(vectors.model_score, score)
     elif kind != "cider":
         name, encoder, weight = _similarity(options, device)
-        vectors = rewards.Vectors(encoder, storage.load, references)
+        # A PAC-S model adds the prompt by itself.
+        prompt = prompt_for(options["encoder"]) if kind == "clip" else ""
+        vectors = rewards.Vectors(encoder, storage.load, references, prompt)
         figures[name] = partial(vectors.clip_score, weight)
         if referenced:
             stop_on = f"Ref{name}"
@@ -62,7 +66,12 @@ def measures_for(
         figures[CIDER] = rewards.cider_reward(references, corpus)
     reward = next(iter(figures))
     figures[WORDS] = lambda images, captions: np.array([len(each.split()) for each in captions], float)
+    figures |= {name: partial(_repeats, length) for name, length in REPETITION.items()}
     return Measures(figures, reward, stop_on if referenced else reward)
+
+
+def _repeats(length: int, images: Sequence[str], captions: Sequence[str]) -> np.ndarray:
+    return repeats(captions, length)
 
 
 def _similarity(options: dict[str, Any], device: torch.device) -> tuple[str, rewards.Encodes, float]:
