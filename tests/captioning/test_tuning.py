@@ -212,6 +212,7 @@ def test_tuning_raises_the_reward_on_held_out_images(study, tiny, tmp_path, meth
     )
     reward = result["held_out"][0]
     names = [f"CLIP-S ({study.encoder})", f"RefCLIP-S ({study.encoder})", "CIDEr", "Words"]
+    names += ["Rep-1", "Rep-2", "Rep-3", "Rep-4"]
     assert [row["name"] for row in result["held_out"]] == names
     for when in ("before", "after"):
         dogs = np.mean([each[when].split().count("dog") for each in result["examples"]])
