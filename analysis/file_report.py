@@ -22,4 +22,6 @@ def report_on_file(
         notices.no_effect("the scale", "--scale", "because the file has no ratings")
     if options.margin is not None and not any(answer.system_a or answer.system_b for answer in answers):
         notices.no_effect("the margin", "--margin", "because the file names no systems")
+    if options.epsilon != Options.epsilon and not report.figures.judges:
+        notices.no_effect("epsilon", "--epsilon", "because the report has no model's answers")
     return report

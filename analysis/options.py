@@ -12,6 +12,8 @@ def checked_options(options: Options) -> Options:
         raise UserError(
             "--smallest-seconds must be from 0.001 to 3600, and --smallest-kappa from 0.001 to 2."
         )
+    if not 0 <= options.epsilon <= 0.3:
+        raise UserError("--epsilon must be from 0 to 0.3.")
     if options.margin is not None:
         from annotation.plan.settings import make_plan  # pydantic is slow to import
 

@@ -29,7 +29,7 @@ SHORT = 3000
 #: The parts that pages show: the whole report, and its section on model judges.
 BODY, JUDGES = "body", "judges"
 #: Raising this has stored reports written again, within one release.
-_LAYOUT = 2
+_LAYOUT = 3
 
 
 def is_long(study: Study) -> bool:

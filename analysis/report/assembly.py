@@ -28,6 +28,7 @@ from analysis.report.spans.sentences import span_cautions
 from analysis.report.system_verdicts import system_verdicts
 from analysis.report.systems import Board, leaderboards
 from analysis.report.time import time_hypothesis
+from analysis.stats.alt_test import DEFAULT_EPSILON
 from analysis.version import __version__
 from annotation.files.answers import AnswerRow
 from annotation.task_types import COMPARISONS
@@ -47,6 +48,8 @@ class Options:
     smallest_kappa: float = 0.1
     #: For level verdicts. None stands for the study's, or else the default.
     margin: float | None = None
+    #: How much more often than a model judge a person may win, in the alternative annotator test.
+    epsilon: float = DEFAULT_EPSILON
 
 
 @dataclass(frozen=True)
@@ -141,7 +144,7 @@ def build_report(
         systems=next((board.systems for board in boards.values()), []),
         leaderboards=ranking.result(),
         quality=checks.result(),
-        judges=judges(table, evidence),
+        judges=judges(table, evidence, options.epsilon),
         methods=Methods("", ""),
         spans=spans,
         reasons=reasons(table),

@@ -85,11 +85,8 @@ class Evidence:
 
     def jackknife(self, answers: pd.DataFrame) -> Jackknife:
         """Make a jackknife for answers to one task. Questions on one image are left out together."""
-        images, keys = answers["image_number_a"].to_numpy(), answers["key"].to_numpy()
-        by_image = TASK_TYPES[answers["task"].iloc[0]].one_image and (images >= 0).all()
-        units = images if by_image and len(pd.unique(images)) >= FEWEST_IMAGES else keys
         people = answers["group"].to_numpy() if are_people(answers) else None
-        return Jackknife(people, pd.factorize(units, sort=True)[0], self.seed)
+        return Jackknife(people, independent_units(answers), self.seed)
 
     def mean_seconds(self, timed: pd.DataFrame) -> Resampled:
         """Average the annotators' own mean times, on timed answers to one task."""
@@ -113,6 +110,14 @@ class Evidence:
 
 def are_people(answers: pd.DataFrame) -> bool:
     return words.UNATTRIBUTED not in answers["annotator_kind"].unique()
+
+
+def independent_units(answers: pd.DataFrame) -> np.ndarray:
+    """Number the images of answers to one task, or their questions where images are few, unknown or two at a time."""
+    images, keys = answers["image_number_a"].to_numpy(), answers["key"].to_numpy()
+    by_image = TASK_TYPES[answers["task"].iloc[0]].one_image and (images >= 0).all()
+    units = images if by_image and len(pd.unique(images)) >= FEWEST_IMAGES else keys
+    return pd.factorize(units, sort=True)[0]
 
 
 def with_sides(comparisons: pd.DataFrame) -> pd.DataFrame:

@@ -22,7 +22,7 @@ _MASK_CELLS = 500_000
 
 
 def scale_of(statistic: str) -> Scale:
-    if statistic in ("observed_agreement", "same_order", "agreement_ties_as_coin_tosses"):
+    if statistic in ("observed_agreement", "same_order", "agreement_ties_as_coin_tosses", "word_f1"):
         return "proportion"
     if statistic in ("icc_1_k", "icc_2_k", "split_half"):
         return "reliability"

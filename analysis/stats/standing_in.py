@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import scipy  # it imports scipy.stats, which is slow, on first use
 
+from analysis.stats.alt_test import leads_on_choices, leads_on_ratings
 from analysis.stats.estimates import CONFIDENCE, Estimate, chance_corrected, ratio
 from analysis.stats.judgments import summing
 from analysis.stats.resampling import Jackknife
@@ -21,6 +22,10 @@ class Measure:
     names: tuple[str, ...]
     #: From two judges' values and their weights, a row for each name.
     compute: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+    #: The name of the figure that is 0 for a judge who guesses.
+    kappa: str
+    #: For the alternative annotator test.
+    leads: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
 def agreement(
@@ -78,9 +83,14 @@ def _centred_ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 ON_COMPARISONS = Measure(
-    ("observed_agreement", "order_free_kappa", "agreement_ties_as_coin_tosses"), _on_comparisons
+    ("observed_agreement", "order_free_kappa", "agreement_ties_as_coin_tosses"),
+    _on_comparisons,
+    "order_free_kappa",
+    leads_on_choices,
 )
-ON_RATINGS = Measure(("observed_agreement", "quadratic_kappa", "spearman"), _on_ratings)
+ON_RATINGS = Measure(
+    ("observed_agreement", "quadratic_kappa", "spearman"), _on_ratings, "quadratic_kappa", leads_on_ratings
+)
 
 
 def position_bias(chose_first: np.ndarray) -> tuple[Estimate, float | None]:

@@ -97,6 +97,7 @@ def analyze(
     ignore: Sequence[str] = (),
     scale: tuple[int, int] | str | None = None,
     margin: float | None = None,
+    epsilon: float = Options.epsilon,
     seed: int = Options.seed,
     smallest_seconds: float = Options.smallest_seconds,
     smallest_kappa: float = Options.smallest_kappa,
@@ -116,7 +117,7 @@ def analyze(
     notices: list[str] = []
     try:
         options = checked_options(
-            Options(criterion, _ends(scale), seed, smallest_seconds, smallest_kappa, margin)
+            Options(criterion, _ends(scale), seed, smallest_seconds, smallest_kappa, margin, epsilon)
         )
         with collection_paused(), _as_file(answers) as path:
             text_encoding = TextEncoding(encoding, notices.append)

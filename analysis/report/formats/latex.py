@@ -20,6 +20,7 @@ _SPECIAL = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\textquotedbl{}"}
     | {
         "α": r"$\alpha$",
+        "ε": r"$\varepsilon$",
         "κ": r"$\kappa$",
         "ρ": r"$\rho$",
         "−": "$-$",

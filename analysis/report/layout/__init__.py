@@ -9,7 +9,7 @@ from analysis.report.figures import Figures
 from analysis.report.layout.agreement import task_section
 from analysis.report.layout.annotators import questionnaire_section, reasons_section
 from analysis.report.layout.findings import findings_blocks
-from analysis.report.layout.judges import judges_section
+from analysis.report.layout.judges import judge_findings, judges_section
 from analysis.report.layout.quality import quality_section
 from analysis.report.layout.reliability import reliability_section
 from analysis.report.layout.spans import spans_section
@@ -63,6 +63,7 @@ def _opening(report: Report) -> Section:
         text += f" Its cut-off is the last answer used, given {given:%Y-%m-%d at %H:%M:%S} UTC."
     empty = "No answer counts towards a report yet. It uses answers to fixed, random and audit questions."
     blocks: list[Block] = findings_blocks(figures)
+    blocks += judge_findings(figures.judges)
     blocks.append(Paragraph(text, "quiet") if answers.used else Paragraph(empty))
     if others := [f"“{name}”" for name in figures.criteria if name != figures.criterion]:
         text = f"For the detail on {listed(others)}, choose that criterion: each has a report of its own."

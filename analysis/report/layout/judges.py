@@ -1,9 +1,12 @@
 from analysis.report.agreement import Estimates
 from analysis.report.cautions import FEWEST_QUESTIONS
-from analysis.report.document import Block, Paragraph, Row, Section, count, figure_table, p_value
+from analysis.report.document import Block, Paragraph, Row, Section, count, figure_table, number, p_value
 from analysis.report.judges import Judge, JudgedTask
-from analysis.report.prose import plural
+from analysis.report.judging.replacing import AltTest
+from analysis.report.prose import listed, plural
+from analysis.stats.alt_test import EPSILONS
 from annotation.task_types import TASK_NAMES
+from annotation.vocabulary import SPANS
 
 _NAMES = {
     "observed_agreement": "Same answer",
@@ -11,17 +14,42 @@ _NAMES = {
     "agreement_ties_as_coin_tosses": "Same answer, ties as coin tosses",
     "quadratic_kappa": "Quadratic κ",
     "spearman": "Spearman's ρ",
+    "word_kappa": "Cohen's κ on words",
+    "word_f1": "F1 on marked words",
 }
+_ALT_TEST = (
+    "The alternative annotator test (Calderon, Reichart and Dror, 2025) leaves out each person in turn, and asks "
+    "whether that person or the model is closer to the others. The model wins against a person who is shown to be "
+    "closer on less than a share ε more of the questions, and passes if it wins against half of the people. The "
+    "strict form also allows for questions on one image, and for people who are rarely closer."
+)
+
+
+def judge_findings(judges: list[Judge]) -> list[Block]:
+    """Give the answer on each model that was tested or is useless, for the report's opening."""
+    return [
+        Paragraph(
+            f"The model {judge.annotator}, in the {TASK_NAMES[task].lower()} task. {figures.alt_test.sentence}",
+            "notice" if figures.against_chance.useless else "",
+        )
+        for judge in judges
+        for task, figures in judge.tasks.items()
+        if figures.alt_test.people or figures.against_chance.useless
+    ]
 
 
 def judges_section(judges: list[Judge], criterion: str) -> Section:
     blocks: list[Block] = []
     for judge in judges:
-        text = f"{judge.annotator} gave {plural(judge.answers, 'model-labelled answer')} on “{criterion}”."
-        blocks.append(Paragraph(text, style="verdict"))
+        blocks.append(Paragraph(_answers_given(judge, criterion), style="verdict"))
         for task, figures in judge.tasks.items():
+            blocks += _answer(TASK_NAMES[task], figures)
+        for task, figures in judge.tasks.items():
+            blocks += _alt_test(TASK_NAMES[task], figures.alt_test)
             blocks += _agreement(TASK_NAMES[task], figures)
         blocks += _position_bias(judge.tasks)
+    if any(figures.alt_test.people for judge in judges for figures in judge.tasks.values()):
+        blocks.append(Paragraph(_ALT_TEST, "quiet"))
     introduction = Paragraph(
         "A model's answers enter no other figure. Here each question sets the model beside one of the people who "
         "answered it, and two of those people beside each other. Brackets hold 95% intervals; a difference below "
@@ -30,10 +58,73 @@ def judges_section(judges: list[Judge], criterion: str) -> Section:
     return Section("Model judges", [introduction, *blocks] if blocks else [])
 
 
+def _answers_given(judge: Judge, criterion: str) -> str:
+    subjects = [f"on “{criterion}”"] if {*judge.tasks} - {SPANS} else []
+    subjects += ["on error spans"] if SPANS in judge.tasks else []
+    return f"{judge.annotator} gave {plural(judge.answers, 'model-labelled answer')} {listed(subjects)}."
+
+
+def _answer(task: str, figures: JudgedTask) -> list[Block]:
+    """Say whether the model could replace an annotator. A useless one's sentence has its warning in it."""
+    chance, test = figures.against_chance, figures.alt_test
+    if chance.useless:
+        return [Paragraph(f"{task}. {test.sentence}", "notice")]
+    blocks: list[Block] = [Paragraph(f"{task}. {test.sentence}")]
+    if figures.warning and figures.questions_shared and not test.passed:
+        blocks.append(Paragraph(figures.warning, "notice"))
+    return blocks
+
+
+def _alt_test(task: str, test: AltTest) -> list[Block]:
+    if not test.people:
+        return []
+    rows: list[Row] = [
+        [
+            f"{each.epsilon:g}, for {EPSILONS.get(each.epsilon, 'this report')}",
+            number(each.winning_rate, 2),
+            _yes_or_no(each.passed),
+            _yes_or_no(each.passed_strictly),
+        ]
+        for each in test.by_epsilon
+    ]
+    note = (
+        f"Advantage probability: {number(test.advantage_probability)}. That is how often the model is at least as "
+        "close to the others as a person is."
+    )
+    headers = ["ε", "Winning rate", "Passes", "Strict form"]
+    return [
+        figure_table(f"{task}: alternative annotator test", headers, rows, note),
+        _each_person(task, test),
+    ]
+
+
+def _each_person(task: str, test: AltTest) -> Block:
+    rows: list[Row] = [
+        [
+            each.annotator,
+            count(each.questions),
+            number(each.advantage_probability),
+            number(each.person_advantage_probability),
+            p_value(each.p_one_sided),
+            _yes_or_no(each.judge_wins),
+        ]
+        for each in test.people
+    ]
+    headers = ["Annotator", "Questions", "Model as close", "Person as close", "p", "Model wins"]
+    note = (
+        f"At ε = {test.epsilon:g}. p is one-sided, and before Benjamini and Yekutieli's correction at 0.05."
+    )
+    return figure_table(f"{task}: the model against each person", headers, rows, note, detail=True)
+
+
+def _yes_or_no(fact: bool) -> str:
+    return "yes" if fact else "no"
+
+
 def _agreement(task: str, figures: JudgedTask) -> list[Block]:
     shared, same = figures.questions_shared, figures.same_questions
     if not shared:
-        return [Paragraph(f"{task}: none of its questions has an answer from people that counts.")]
+        return []
     twice = same.difference["observed_agreement"].n
     blocks: list[Block] = []
     if twice:
@@ -47,10 +138,11 @@ def _agreement(task: str, figures: JudgedTask) -> list[Block]:
     if simulated := figures.simulated_answers:
         text = f"The figures for people include {plural(simulated, 'simulated answer')}."
         blocks.append(Paragraph(text, style="notice"))
-    if figures.never_varies:
-        text = "The model gave every question the same answer, so it agrees with people only by chance."
-        blocks.append(Paragraph(text, style="notice"))
     notes = []
+    if figures.against_chance.useless:
+        notes.append("Read κ: “Same answer” counts agreement by chance too.")
+    if rates := figures.marked_per_100_words:
+        notes.append(f"The model marked {rates.judge:.1f} words in 100, and people {rates.people:.1f}.")
     if shared < figures.questions_of_people:
         notes.append(f"The model answered {shared:,} of people's {figures.questions_of_people:,} questions.")
     if (twice or shared) < FEWEST_QUESTIONS:
