@@ -9,6 +9,13 @@ from torch import Tensor
 Tokens = list[int]
 
 
+def read_prompts(decoder: Any, prompts: Tensor) -> tuple[Any, str]:
+    """Run the decoder on embedded prompts. Returns its output, and the name of the cache there and as an argument."""
+    output = decoder(inputs_embeds=prompts, use_cache=True)
+    # transformers is renaming it.
+    return output, "cache" if "cache" in output else "past_key_values"
+
+
 def beam_search(
     decoder: Any,
     log_probs: Callable[[Tensor], Tensor],
@@ -19,9 +26,7 @@ def beam_search(
     ends: Collection[int],
 ) -> list[list[Tokens]]:
     """Find `width` captions of up to `most` tokens for each embedded prompt, best first by mean log-probability."""
-    output = decoder(inputs_embeds=prompts, use_cache=True)
-    # transformers is renaming this argument.
-    cache_name = "cache" if "cache" in output else "past_key_values"
+    output, cache_name = read_prompts(decoder, prompts)
     cache = output[cache_name]
     finished: list[list[tuple[float, Tokens]]] = [[] for _ in prompts]
     live: dict[int, list[tuple[float, Tokens]]] = {image: [(0.0, [])] for image in range(len(prompts))}

@@ -3,15 +3,17 @@
 import hashlib
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import torch
 from PIL.Image import Image
 from torch import Tensor
-from transformers import AutoModelForImageTextToText, AutoProcessor
+from transformers import AutoModelForImageTextToText
 
 from captioning.core.beams import Tokens, beam_search
+from captioning.core.processors import open_processor
+from captioning.core.sampling import sample_captions
 from learning.core.devices import mixed_precision, number_type
 
 #: These put an image's vectors in place of its tokens, and then run a plain causal decoder.
@@ -22,7 +24,7 @@ class Captioner:
     def __init__(self, name: str, device: torch.device, prompt: str, tokens: int) -> None:
         self.name, self.device, self.prompt, self.tokens = name, device, prompt, tokens
         self.dtype = number_type(device, allow_float16=False)
-        self.processor = AutoProcessor.from_pretrained(name)
+        self.processor = open_processor(name)
         self.model = AutoModelForImageTextToText.from_pretrained(name, dtype=self.dtype)
         self.model.to(device).eval().requires_grad_(False)
         self.tunable = self.model.config.model_type in TUNABLE
@@ -57,9 +59,14 @@ class Captioner:
         sample = [each.flatten()[:8].tolist() for each in weights]
         return hashlib.sha256(repr([self.name, self.prompt, self.dtype, sample]).encode()).hexdigest()[:16]
 
+    @property
+    def ends(self) -> list[int]:
+        """The tokens that end a caption."""
+        ends = self.model.generation_config.eos_token_id
+        return [ends] if isinstance(ends, int) else ends or []
+
     @torch.no_grad()
     def beams(self, prompts: Tensor, width: int) -> list[list[Tokens]]:
-        ends = self.model.generation_config.eos_token_id
         with self._precision():
             return beam_search(
                 self.model.get_decoder(),
@@ -67,11 +74,30 @@ class Captioner:
                 prompts,
                 width=width,
                 most=self.tokens,
-                ends=[ends] if isinstance(ends, int) else ends or [],
+                ends=self.ends,
             )
 
+    @torch.no_grad()
+    def samples(self, prompts: Tensor, draws: Tensor, temperature: float) -> list[list[Tokens]]:
+        next_token = partial(self._next_token, temperature=temperature)
+        with self._precision():
+            return sample_captions(self.model.get_decoder(), next_token, prompts, draws, self.ends)
+
     def log_probs(self, prompts: Tensor, captions: Sequence[Sequence[Tokens]]) -> Tensor:
-        """Score each prompt's captions. They follow it in one row, each blind to the others, so it is read once."""
+        """Sum the log-probabilities of each caption's tokens, in a row for each prompt."""
+        chosen, _ = self.token_log_probs(prompts, captions)
+        lengths = torch.tensor([len(tokens) for each in captions for tokens in each], device=self.device)
+        owners = torch.repeat_interleave(lengths)
+        totals = chosen.new_zeros(len(lengths)).index_put((owners,), chosen, accumulate=True)
+        return totals.view(len(captions), -1)
+
+    def token_log_probs(
+        self, prompts: Tensor, captions: Sequence[Sequence[Tokens]], temperature: float = 1
+    ) -> tuple[Tensor, Tensor]:
+        """Give the log-probability of every token in turn, and the decoder's state that it follows from.
+
+        A prompt's captions follow it in one row, each blind to the others, so it is read once.
+        """
         start, longest = prompts.shape[1], max(sum(map(len, each)) for each in captions)
         ids, owner, place = torch.zeros(3, len(captions), start + longest, dtype=torch.long)
         owner[:, start:], place[:, :start] = -1, torch.arange(start)
@@ -95,15 +121,14 @@ class Captioner:
             ).last_hidden_state
             # A caption's first token follows from the prompt's last, and not from the caption before it.
             before = torch.where(place[rows, columns] == start, start - 1, columns - 1)
-            chosen = self._next_token(states[rows, before]).gather(1, ids[rows, columns, None])[:, 0]
-        totals = chosen.new_zeros(len(captions), len(captions[0]))
-        return totals.index_put((rows, owner[rows, columns] - 1), chosen, accumulate=True)
+            states = states[rows, before]
+            return self._next_token(states, temperature).gather(1, ids[rows, columns, None])[:, 0], states
 
     def text(self, tokens: Tokens) -> str:
         return " ".join(self.processor.tokenizer.decode(tokens, skip_special_tokens=True).split())
 
-    def _next_token(self, states: Tensor) -> Tensor:
-        return self.model.get_output_embeddings()(states).float().log_softmax(-1)
+    def _next_token(self, states: Tensor, temperature: float = 1) -> Tensor:
+        return (self.model.get_output_embeddings()(states).float() / temperature).log_softmax(-1)
 
     def _precision(self) -> AbstractContextManager[object]:
         return mixed_precision(self.device) if self.dtype == torch.bfloat16 else nullcontext()

@@ -1,7 +1,8 @@
-"""The losses of Moratelli et al., "Revisiting Image Captioning Training Paradigm via Direct CLIP-based Optimization".
+"""The losses of tuning.
 
-Each argument has a row for each image and a column for each of its captions. Log-probabilities are summed over
-a caption's tokens.
+DiCO and SCST are from Moratelli et al., "Revisiting Image Captioning Training Paradigm via Direct CLIP-based
+Optimization". Their arguments have a row for each image and a column for each of its captions, and log-probabilities
+are summed over a caption's tokens. PPO's arguments and results have a number for each token.
 """
 
 import torch
@@ -25,3 +26,15 @@ def dico_loss(
 def scst_loss(tuned: Tensor, rewards: Tensor) -> Tensor:
     """Compute a policy gradient's loss, with the mean reward of an image's captions as its baseline."""
     return -((rewards - rewards.mean(1, keepdim=True)) * tuned).mean()
+
+
+def clipped_policy_losses(log_probs: Tensor, old: Tensor, advantages: Tensor, clipping: float) -> Tensor:
+    """Compute −min(q·A, clip(q, 1 − ε, 1 + ε)·A), where q is a token's probability over that when it was sampled."""
+    ratios = (log_probs - old).exp()
+    return -torch.minimum(ratios * advantages, ratios.clamp(1 - clipping, 1 + clipping) * advantages)
+
+
+def clipped_value_losses(values: Tensor, old: Tensor, returns: Tensor, clipping: float) -> Tensor:
+    """Compute half the squared error, with no gain from moving a value further than `clipping` from the old one."""
+    clipped = values.clamp(old - clipping, old + clipping)
+    return torch.maximum((values - returns).square(), (clipped - returns).square()) / 2

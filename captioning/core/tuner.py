@@ -1,7 +1,6 @@
-"""One step of DiCO or SCST, and the state that the next one needs."""
+"""One step of DiCO, SCST or PPO, and the state that the next one needs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -10,19 +9,9 @@ from torch import Tensor
 from captioning.core.adapters import Adapter
 from captioning.core.captioner import Captioner
 from captioning.core.losses import dico_loss, scst_loss
+from captioning.core.ppo import Ppo
+from captioning.core.recipe import Recipe
 from captioning.core.rewards import Reward
-
-
-@dataclass(frozen=True)
-class Recipe:
-    method: str
-    k: int
-    beta: float
-    tau: float
-    weights: str
-    rate: float
-    rank: int
-    seed: int
 
 
 class Tuner:
@@ -33,9 +22,14 @@ class Tuner:
         self.adapter = Adapter(captioner, recipe.rank, recipe.seed)
         self._adam = torch.optim.Adam(self.adapter.parameters, lr=recipe.rate)
         self.best = self.adapter.weights()
+        self.ppo = (
+            Ppo(captioner, self.adapter, self._adam, reward, recipe) if recipe.method == "ppo" else None
+        )
 
     def step(self, images: Sequence[str]) -> tuple[float, float]:
-        """Learn from one batch. Returns its loss and the mean reward of its beams."""
+        """Learn from one batch. Returns its loss and the mean reward of its captions."""
+        if self.ppo:
+            return self.ppo.step(list(self._parts(images, self.captioner.at_once)))
         recipe, captioner, total, earned = self._recipe, self.captioner, 0.0, []
         self._adam.zero_grad()
         for part, prompts in self._parts(images, captioner.at_once):
@@ -66,6 +60,8 @@ class Tuner:
 
     def state(self) -> dict[str, Tensor]:
         groups = {"now": self.adapter.weights(), "best": self.best, **self._adam.state_dict()["state"]}
+        if self.ppo:
+            groups["ppo"] = self.ppo.state()
         return {f"{group}/{name}": each for group, named in groups.items() for name, each in named.items()}
 
     def restore(self, state: dict[str, Tensor]) -> None:
@@ -75,6 +71,8 @@ class Tuner:
             groups.setdefault(group, {})[name] = each.clone()
         self.adapter.load(groups.pop("now"))
         self.best = groups.pop("best")
+        if self.ppo:
+            self.ppo.restore(groups.pop("ppo"))
         moments = {int(number): each for number, each in groups.items()}
         self._adam.load_state_dict(self._adam.state_dict() | {"state": moments})
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _OTHERS = {"CIDEr": "#d97706", "Words": "#475569"}
+_KL = "KL from the frozen model, nats a training caption"
 
 
 def curves_chart(result: Curves, axes: "Axes") -> None:
@@ -16,12 +17,14 @@ def curves_chart(result: Curves, axes: "Axes") -> None:
     # PostgreSQL reorders an object's keys.
     wanted = dict.fromkeys((result["reward"], result["stop_on"], *_OTHERS))
     names = [name for name in wanted if name in checks[0]["figures"]]
+    curves = {name: [check["figures"][name] for check in checks] for name in names}
+    if "kl" in checks[0]:
+        curves[_KL] = [check["kl"] for check in checks]
     best = max(checks, key=lambda check: check["figures"][result["stop_on"]])
     axes.remove()
-    figure.set_size_inches(5, 0.6 + 1.15 * len(names))
-    for name, panel in zip(names, figure.subplots(len(names), sharex=True), strict=True):
-        values = [check["figures"][name] for check in checks]
-        colour = _OTHERS.get(name, ACCENT)
+    figure.set_size_inches(5, 0.6 + 1.15 * len(curves))
+    for (name, values), panel in zip(curves.items(), figure.subplots(len(curves), sharex=True), strict=True):
+        colour = "#0f766e" if name == _KL else _OTHERS.get(name, ACCENT)
         panel.plot([check["step"] for check in checks], values, "o-", color=colour, markersize=4)
         panel.axvline(best["step"], color="#94a3b8", linestyle=":")
         role = ", the reward" if name == result["reward"] else ""

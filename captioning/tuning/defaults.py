@@ -1,8 +1,12 @@
 CAPTIONER = "HuggingFaceTB/SmolVLM-256M-Instruct"
 PROMPT = "Describe this image in one short sentence."
 TOKENS, BEAMS = 30, 5
-METHODS = {"dico": "direct CLIP-based optimisation", "scst": "self-critical sequence training"}
-METHOD_NAMES = {"dico": "DiCO", "scst": "SCST"}
+METHODS = {
+    "dico": "direct CLIP-based optimisation",
+    "scst": "self-critical sequence training",
+    "ppo": "proximal policy optimisation, as in RLHF",
+}
+METHOD_NAMES = {"dico": "DiCO", "scst": "SCST", "ppo": "PPO"}
 REWARDS = {
     "clip": "CLIP-S on the study's encoder",
     "scorer": "the study's trained model",

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth.models import User
 
+from captioning.core.recipe import Recipe
 from captioning.extra import require
 from captioning.kinds import TUNE
 from captioning.tuning.defaults import BEAMS, CAPTIONER, METHOD_NAMES, METHODS, PROMPT, REWARDS, TAUS, TOKENS
@@ -28,9 +29,11 @@ def _count(label: str, initial: int | None, meaning: str, least: int = 1, most: 
     )
 
 
-def _amount(label: str, initial: float | None, meaning: str, most: float = 1000) -> forms.Field:
+def _amount(
+    label: str, initial: float | None, meaning: str, least: float = 1e-9, most: float = 1000
+) -> forms.Field:
     return forms.FloatField(
-        label=label, initial=initial, help_text=meaning, min_value=1e-9, max_value=most, required=False
+        label=label, initial=initial, help_text=meaning, min_value=least, max_value=most, required=False
     )
 
 
@@ -42,11 +45,19 @@ class TuningForm(JobForm):
     steps = _count("Steps", 500, "The most to take.")
     batch = _count("Batch", 16, "Images in a step.", most=1024)
     rate = _amount("Learning rate", 1e-4, "Adam's, for the adapter.", most=1)
-    k = _count("k", BEAMS - 1, "Losers for each winner; there are k + 1 beams.", most=15)
+    k = _count("k", BEAMS - 1, "Each image gets k + 1 captions in a step.", most=15)
     beta = _amount("β", 0.2, "Higher holds DiCO nearer to the frozen model.")
     tau = _amount("τ", None, "Of the losers' weights. If empty, 1/300 for CLIP-S and PAC-S, otherwise 1.")
     weights = Named(
         "weighting", {"reward": "worse losers count more", "uniform": "the ablation"}, initial="reward"
+    )
+    kl = _amount("KL weight", Recipe.kl, "Higher holds PPO nearer to the frozen model.", least=0, most=100)
+    epochs = _count("Epochs", Recipe.epochs, "PPO's updates on each step's captions.", most=32)
+    clipping = _amount("Clipping", Recipe.clipping, "PPO's ε: how far a step may move a probability.", most=1)
+    lam = _amount("λ", Recipe.lam, "Of PPO's advantages. Lower trusts the value head more.", least=0, most=1)
+    temperature = _amount("Temperature", Recipe.temperature, "Of PPO's sampling.", least=0.1, most=2)
+    penalty = _amount(
+        "Penalty", Recipe.penalty, "What a cut-off or empty caption loses in PPO.", least=0, most=100
     )
     rank = _count("LoRA rank", 16, "The adapter's size.", most=256)
     every = _count("Check every", 25, "Steps between checks on the validation images.")

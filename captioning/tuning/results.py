@@ -1,6 +1,6 @@
 """What a run stores as JSON in its job's result, beside its held-out `Change`s and example captions."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 
 class Check(TypedDict):
@@ -10,6 +10,8 @@ class Check(TypedDict):
     figures: dict[str, float]
     loss: float | None
     training_reward: float | None
+    #: Only PPO has it: the mean log-ratio of its sampled captions to the frozen model, in nats a caption.
+    kl: NotRequired[float]
 
 
 class Curves(TypedDict):

@@ -12,14 +12,17 @@ from django.urls import reverse
 from annotation.models import Image, Study
 from captioning.core.captioner import TUNABLE
 from captioning.core.changes import paired_change
+from captioning.core.recipe import Recipe
 from captioning.core.splits import Split, batch_at
 from captioning.extra import require
 from captioning.tuning.images import split_study
 from captioning.tuning.loading import load_captioner
 from captioning.tuning.measuring import CIDER, measures_for
+from captioning.tuning.pruning import prune_prompts
 from captioning.tuning.results import Check
 from captioning.tuning.runs import folder_of
 from captioning.tuning.storing import Checkpoints, prompt_of
+from captioning.tuning.unseen import keep_split
 from jobs.errors import UserError
 from jobs.running import Cancelled, Run
 from learning.core.devices import is_out_of_memory
@@ -31,6 +34,7 @@ _EXAMPLES = 6
 
 def run_tuning(run: Run, study_id: int, options: dict[str, Any], folder: str = "") -> str:
     require("peft", "pycocoevalcap")
+    prune_prompts()  # for an installation that runs no worker
     try:
         return Tuning(run, Study.objects.get(pk=study_id), options).finish()
     except FloatingPointError:
@@ -53,18 +57,21 @@ class Tuning:
         self.step: int = about.get("step", 0)
         self.checks: list[Check] = about.get("checks", [])
         self.recent: list[Sequence[float]] = about.get("recent", [])
+        self.recent_kl: list[float] = about.get("recent_kl", [])
         self.saved_at = time.monotonic()
 
         run.progress(0, f"Loading {options['model']}. The first time, it is downloaded.")
         captioner = load_captioner(options["model"], device, options["prompt"], options["tokens"])
-        from captioning.core.tuner import Recipe, Tuner  # it needs peft, which `require` has found
+        from captioning.core.tuner import Tuner  # it needs peft, which `require` has found
 
         if not captioner.tunable:
             raise UserError(f"{captioner.name} cannot be tuned. These kinds can: {', '.join(TUNABLE)}.")
         # References that arrive in mid-run would make its checks incomparable.
         usable = all(CIDER in check["figures"] for check in self.checks)
         self.measures = measures_for(study, options, self.split, device, use_references=usable)
-        recipe = Recipe(**{field.name: options[field.name] for field in fields(Recipe)})
+        recipe = Recipe(
+            **{field.name: options[field.name] for field in fields(Recipe) if field.name in options}
+        )
         reward = self.measures.figures[self.measures.reward]
         self.tuner = Tuner(captioner, partial(prompt_of, captioner), reward, recipe)
         sizes = {name: len(part) for name, part in self.split._asdict().items()}
@@ -85,6 +92,7 @@ class Tuning:
         page = f"{reverse('tuning', args=[study.slug])}?run={run.job.pk}"
         names = {"reward": self.measures.reward, "stop_on": self.measures.stop_on}
         run.show(url=page, link="See the curves", images=sizes, checks=list(self.checks), **names)
+        run.show(fingerprint=captioner.fingerprint)
 
     def finish(self) -> str:
         try:
@@ -99,6 +107,7 @@ class Tuning:
         about = {name: self.run.result[name] for name in ("reward", "stop_on", "kept", "held_out", "images")}
         about |= {"method": self.options["method"], "run": self.run.job.pk}
         self.run.keep_file(self.tuner.adapter.file(about), f"{self.study.slug}-adapter-{self.run.job.pk}.zip")
+        keep_split(self.run.job, self.split)
         self.run.discard_when_over(*self.checkpoints.paths())
         if not kept:
             return (
@@ -117,6 +126,8 @@ class Tuning:
                 return
             self._progress(f"Step {self.step + 1:,} of {steps:,}")
             self.recent.append(self.tuner.step(batch_at(self.split.training, batch, self.step, seed)))
+            if self.tuner.ppo:
+                self.recent_kl.append(self.tuner.ppo.kl)
             self.step += 1
             if time.monotonic() > self.saved_at + SAVE_EVERY_SECONDS:
                 self._save()
@@ -126,7 +137,9 @@ class Tuning:
         figures = {name: float(each.mean()) for name, each in values.items()}
         loss, beams = np.mean(self.recent, axis=0).tolist() if self.recent else (None, None)
         self.checks.append({"step": self.step, "figures": figures, "loss": loss, "training_reward": beams})
-        self.recent = []
+        if self.tuner.ppo:
+            self.checks[-1]["kl"] = float(np.mean(self.recent_kl or 0))
+        self.recent, self.recent_kl = [], []
         if self._best() is self.checks[-1]:
             self.tuner.best = self.tuner.adapter.weights()
         self._save()
@@ -147,7 +160,8 @@ class Tuning:
         ids = dict(Image.objects.of(self.study).filter(digest__in=shown).values_list("digest", "pk"))
         examples = [{"image": ids.get(x), "before": old[at], "after": new[at]} for at, x in enumerate(shown)]
         changes = [{"name": name, **paired_change(before[name], after[name])} for name in before]
-        self.run.show(kept=kept, held_out=changes, examples=examples)
+        captions = {"images": images, "before": old, "after": new}
+        self.run.show(kept=kept, held_out=changes, examples=examples, captions=captions)
 
     def _measure(self, images: list[str], doing: str) -> tuple[list[str], dict[str, np.ndarray]]:
         captions = []
@@ -160,6 +174,6 @@ class Tuning:
         self.run.progress(self.step / (self.options["steps"] + 1), message)
 
     def _save(self) -> None:
-        about = {name: getattr(self, name) for name in ("step", "split", "checks", "recent")}
+        about = {name: getattr(self, name) for name in ("step", "split", "checks", "recent", "recent_kl")}
         self.checkpoints.save(about | {"fingerprint": self.tuner.captioner.fingerprint}, self.tuner.state())
         self.saved_at = time.monotonic()

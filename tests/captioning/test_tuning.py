@@ -1,5 +1,6 @@
 """A tiny random captioner, and an encoder whose vectors can be worked out by hand."""
 
+import copy
 import csv
 import io
 import json
@@ -22,10 +23,12 @@ from captioning.core.archives import read_archive
 from captioning.core.changes import paired_change
 from captioning.core.losses import dico_loss, scst_loss
 from captioning.core.splits import batch_at, split_images
+from captioning.kinds import TUNE
 from captioning.tuning.runs import folder_of
 from jobs.models import Job
 from jobs.queueing import cancel
 from jobs.running import run_job
+from learning.scheduling import queue_for
 from tests.factories import command, make_study, picture
 
 WORDS = [
@@ -196,13 +199,73 @@ def test_beams_and_their_likelihoods_are_those_of_transformers(captioner):
         assert means.tolist() == pytest.approx(theirs.sequences_scores.tolist(), abs=1e-4)
 
 
+def test_samples_follow_the_distribution_of_transformers(captioner):
+    prompts = torch.stack([captioner.read(each) for each in PICTURES[:2]])
+    draws = torch.rand(2, 4, 6, generator=torch.Generator().manual_seed(0))
+    end = captioner.model.generation_config.eos_token_id = captioner.samples(prompts, draws, 0.7)[0][0][1]
+    samples = captioner.samples(prompts, draws, 0.7)
+    assert len({len(tokens) for each in samples for tokens in each}) > 1
+    expected = []
+    for image, captions, rows in zip(PICTURES[:2], samples, draws, strict=True):
+        inputs = captioner.processor(text="<image> a dog", images=[image], return_tensors="pt")
+        for tokens, row in zip(captions, rows, strict=True):
+            assert end not in tokens[:-1] and (tokens[-1] == end or len(tokens) == 6)
+            written = captioner.model.get_input_embeddings()(tensor(tokens[:-1], dtype=torch.long))
+            vectors = torch.cat([captioner.read(image), written])
+            logits = captioner.model(inputs_embeds=vectors[None]).logits[
+                0, inputs["input_ids"].shape[1] - 1 :
+            ]
+            for token, chances, draw in zip(tokens, (logits / 0.7).softmax(1), row, strict=False):
+                assert chances[:token].sum() <= draw < chances[: token + 1].sum()
+                expected.append(math.log(chances[token]))
+    assert captioner.token_log_probs(prompts, samples, 0.7)[0].tolist() == pytest.approx(expected, abs=1e-4)
+
+
+def count_dogs(images, captions):
+    return np.array([each.split().count("dog") for each in captions])
+
+
+def ppo_steps(captioner, steps, reward=count_dogs, **options):
+    """Tune a copy of the captioner. Returns its tuner, and each step's reward and KL."""
+    from captioning.core.tuner import Recipe, Tuner
+
+    prompts = {str(at): captioner.read(each) for at, each in enumerate(PICTURES)}
+    recipe = Recipe("ppo", k=7, beta=0, tau=0, weights="", rate=0.02, rank=4, seed=0, **options)
+    tuner = Tuner(copy.deepcopy(captioner), prompts.get, reward, recipe)
+    return tuner, np.array([(tuner.step([*prompts])[1], tuner.ppo.kl) for _ in range(steps)])
+
+
+def test_ppo_raises_a_known_reward_and_the_kl_weight_holds_it_back(captioner):
+    (_, free), (_, held) = (ppo_steps(captioner, 16, kl=kl, epochs=2) for kl in (0, 2))
+    assert free[0].tolist() == held[0].tolist() and free[0, 1] == 0
+    (free_reward, free_kl), (held_reward, held_kl) = free[-4:].mean(0), held[-4:].mean(0)
+    assert free_reward > 1 + max(free[0, 0], held_reward)
+    assert free_kl > 4 * held_kl
+
+
+def test_ppo_depends_neither_on_the_passes_nor_on_the_rewards_units(captioner):
+    whole, _ = ppo_steps(captioner, 2)
+    assert whole.state()["ppo/weight"].any()
+    rescaled, _ = ppo_steps(
+        captioner, 2, lambda images, captions: count_dogs(images, captions) / 300 + np.int64(images)
+    )
+    captioner.at_once = 2
+    for other in (rescaled, ppo_steps(captioner, 2)[0]):
+        torch.testing.assert_close(other.adapter.weights(), whole.adapter.weights(), rtol=0, atol=1e-3)
+
+
+def test_ppo_learns_nothing_from_equal_rewards(captioner):
+    tuner, _ = ppo_steps(captioner, 2, lambda images, captions: np.full(len(images), 0.1), penalty=0)
+    torch.testing.assert_close(tuner.adapter.weights(), tuner.best, rtol=0, atol=0)
+
+
 def test_a_model_that_cannot_be_tuned_captions_through_generate(captioner):
     own = captioner.caption(PICTURES, 3)
     captioner.tunable = False
     assert captioner.caption(PICTURES, 3) == own and any(own)
 
 
-@pytest.mark.parametrize("method", ["dico", "scst"])
+@pytest.mark.parametrize("method", ["dico", "scst", "ppo"])
 def test_tuning_raises_the_reward_on_held_out_images(study, tiny, tmp_path, method):
     import peft
     import transformers
@@ -218,6 +281,8 @@ def test_tuning_raises_the_reward_on_held_out_images(study, tiny, tmp_path, meth
         dogs = np.mean([each[when].split().count("dog") for each in result["examples"]])
         assert reward[when] == pytest.approx(2.5 * (0.1 + 0.2 * dogs))
     assert reward["after"] > reward["before"]
+    assert result["captions"]["after"] == [each["after"] for each in result["examples"]]
+    assert (result["checks"][-1].get("kl", 0) > 0) == (method == "ppo")
     assert result["kept"] == max(result["checks"], key=lambda check: check["figures"][names[1]])["step"]
     assert "Device: cpu" in Job.objects.get(kind="tune").log
 
@@ -236,8 +301,8 @@ def test_tuning_raises_the_reward_on_held_out_images(study, tiny, tmp_path, meth
     torch.testing.assert_close(loaded, adapter_of(result))
 
 
-@pytest.mark.parametrize("how", ["cancelled", "killed"])
-def test_a_stopped_run_resumes_to_the_same_result(study, tiny, monkeypatch, how):
+@pytest.mark.parametrize(("method", "how"), [("dico", "cancelled"), ("dico", "killed"), ("ppo", "cancelled")])
+def test_a_stopped_run_resumes_to_the_same_result(study, tiny, monkeypatch, method, how):
     from captioning.core.tuner import Tuner
     from jobs.running import Run
 
@@ -256,9 +321,9 @@ def test_a_stopped_run_resumes_to_the_same_result(study, tiny, monkeypatch, how)
 
     monkeypatch.setattr(Tuner, "step", step)
     monkeypatch.setattr(Run, "progress", lambda run, *told: (runs.append(run), progress(run, *told)))
-    whole = tune(tiny, steps=5, k=7)
+    whole = tune(tiny, method=method, steps=5, k=7)
     with pytest.raises(SystemExit if how == "killed" else CommandError):
-        tune(tiny, steps=5, k=7)
+        tune(tiny, method=method, steps=5, k=7)
     folder = folder_of(runs[-1].job)
     default_storage.save(f"{folder}/000000099.zip", ContentFile(b"PK, and then the power went"))
     again = json.loads(command("tune", "pilot", "--resume", "--format", "json"))
@@ -270,6 +335,27 @@ def test_a_stopped_run_resumes_to_the_same_result(study, tiny, monkeypatch, how)
     assert default_storage.listdir(folder)[1] == []
     with pytest.raises(CommandError, match="has finished"):
         command("tune", "pilot", "--resume", whole["run"])
+
+
+def test_a_run_of_the_second_release_shows_and_resumes(study, tiny, client, django_user_model, monkeypatch):
+    sample = Path(__file__).parents[1] / "second-release"
+    stored = json.loads((sample / "tuning-job.json").read_text())
+    checkpoint = (sample / "checkpoint.zip").read_bytes()
+    digests = [digest for part in read_archive(checkpoint)[0]["split"] for digest in part]
+    for image, digest in zip(study.images.all(), digests, strict=True):
+        study.images.filter(pk=image.pk).update(digest=digest)
+    monkeypatch.setattr("annotation.images.storage.load", lambda digest: PICTURES[0])
+    job = queue_for(study, TUNE, "Tune", None, options=stored["options"] | {"model": str(tiny)})
+    Job.objects.filter(pk=job.pk).update(state="failed", result=stored["result"])
+    default_storage.save(f"{folder_of(job)}/000000001.zip", ContentFile(checkpoint))
+    user = django_user_model.objects.create_user("ada")
+    Membership.objects.create(study=study, user=user, role="viewer")
+    client.force_login(user)
+    assert "data:image/svg" in client.get("/studies/pilot/tuning/").text
+
+    result = json.loads(command("tune", "pilot", "--resume", "--format", "json"))
+    assert result["checks"][:2] == stored["result"]["checks"] and result["checks"][2]["step"] == 4
+    assert "data:image/svg" in client.get("/studies/pilot/tuning/").text
 
 
 def test_references_that_arrive_before_a_resume_do_not_change_the_measure(study, tiny, monkeypatch):
@@ -297,14 +383,15 @@ def test_run_stops_early_and_sees_each_image_once(study, tiny, monkeypatch):
     assert len(seen) == len(set(seen)) == 10
 
 
-def test_the_trained_scorer_is_a_reward(study, tiny):
+@pytest.mark.parametrize("method", ["dico", "ppo"])
+def test_the_trained_scorer_is_a_reward(study, tiny, method):
     from learning.scorer import load_model
     from tests.factories import Person
 
     Person(study).work(6)
     command("train", "pilot")
     Reference.objects.all().delete()
-    result = tune(tiny, reward="scorer", steps=1)
+    result = tune(tiny, method=method, reward="scorer", steps=1)
     model = load_model(default_storage.path(study.trained_models.get().path))
     vectors = {"image": Dogs().images([0]), "caption": Dogs().captions([result["examples"][0]["before"]])}
     assert result["reward"] == result["stop_on"] == "Score of model 1"
@@ -322,7 +409,13 @@ def test_pac_s_has_its_own_weight(study, tiny, write, monkeypatch):
 
 def test_mistakes_get_one_message(study, tiny, write, tmp_path, monkeypatch):
     for options, message in (
-        ({"method": "ppo"}, "no method called 'ppo'"),
+        ({"method": "dpo"}, "no method called 'dpo'"),
+        ({"kl": -1}, "kl: Ensure"),
+        ({"epochs": 0}, "epochs: Ensure"),
+        ({"clipping": 0}, "clipping: Ensure"),
+        ({"lam": 1.5}, "lam: Ensure"),
+        ({"temperature": 0}, "temperature: Ensure"),
+        ({"penalty": "inf"}, "penalty: Enter a number"),
         ({"k": 0}, "k: Ensure"),
         ({"beta": "nan"}, "beta: Enter a number"),
         ({"heldout": 9}, "need more images than the 10"),
