@@ -1,6 +1,5 @@
-"""Word-overlap metrics from pycocoevalcap's scorers, behind a plain tokenizer in place of its Java one."""
+"""Word-overlap metrics from pycocoevalcap's scorers, caption by caption."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -9,15 +8,9 @@ from pycocoevalcap.bleu.bleu_scorer import BleuScorer
 from pycocoevalcap.cider.cider_scorer import CiderScorer, cook_refs
 from pycocoevalcap.rouge.rouge import Rouge
 
+from captioning.core.treebank import tokenize
+
 References = Sequence[Sequence[str]]
-
-# A hyphen or an apostrophe between letters stays in its word.
-WORD = re.compile(r"[^\s.,;:!?\"'`()\[\]{}“”‘’«»…–—¿¡-]+(?:['-][^\W_]+)*")
-
-
-def tokenize(text: str) -> str:
-    """Return lower-case words with one space between them, and no punctuation."""
-    return " ".join(WORD.findall(text.lower().replace("\u2019", "'")))
 
 
 def tokenized(captions: Sequence[str], references: References) -> list[tuple[str, list[str]]]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from captioning.core.overlap import tokenize
+from captioning.core.treebank import tokenize
 
 #: Each figure's name, and the length of its n-grams.
 REPETITION = {f"Rep-{length}": length for length in (1, 2, 3, 4)}

@@ -4,6 +4,7 @@ import json
 import math
 import string
 import zlib
+from importlib.metadata import distribution
 
 import numpy as np
 import pytest
@@ -18,7 +19,7 @@ from torch.nn import functional
 from annotation.models import Membership
 from captioning.core import validity
 from captioning.core.meteor import Meteor
-from captioning.core.overlap import Cider, bleu, rouge_l, tokenize
+from captioning.core.overlap import Cider, bleu, rouge_l
 from captioning.core.pac import open_pac
 from captioning.core.similarity import clip_score, ref_clip_score, retrieval
 from captioning.core.validity import NOBODY, Judged
@@ -30,10 +31,6 @@ from tests.factories import command, make_study, picture
 
 CPU = torch.device("cpu")
 REFERENCES = [["a dog runs on grass", "the dog is running"], ["two men sit on a bench"], ["a red car"]]
-
-
-def test_tokenizer_drops_case_and_punctuation_only():
-    assert tokenize('A man\u2019s "T-shirt" , in a café - 2 dogs.') == "a man's t-shirt in a café 2 dogs"
 
 
 def test_cider_is_the_librarys_and_does_not_change_with_the_batch():
@@ -53,13 +50,9 @@ def test_bleu_and_rouge_match_a_hand_calculation():
     assert rouge_l(captions, references) == pytest.approx([2.44 * 0.8 * (4 / 6) / (4 / 6 + 1.44 * 0.8), 0])
 
 
-class NoWordNet:
-    def __getattr__(self, name):
-        raise LookupError
-
-
 def test_meteor_without_wordnet_matches_stems_and_says_so(monkeypatch):
-    monkeypatch.setattr("captioning.core.meteor.wordnet", NoWordNet())
+    # As under a later release of wn, the package is there and the files are not.
+    monkeypatch.setattr("captioning.core.wordnet.distribution", lambda name: distribution("nltk"))
     meteor = Meteor()
     # Three of three words match, in one chunk, and the reference has four.
     expected = 0.75 / (0.9 + 0.1 * 0.75) * (1 - 0.5 / 27)
