@@ -179,10 +179,10 @@ def main() -> None:
     print(f"\n| {sizes[2]:,} answers | Floor | Times the floor | With start-up |")
     print("|---|---|---|---|")
     for name, floor in FLOORS.items():
-        own, bare = runs[2][name], runs[2][floor]
-        net = [(own[at] - runs[0][name][at]) / (bare[at] - runs[0][floor][at]) for at in (0, 1)]
-        whole = [own[at] / bare[at] for at in (0, 1)]
-        print(f"| {name} | {floor} | {net[0]:.1f} ({net[1]:.1f}) | {whole[0]:.1f} ({whole[1]:.1f}) |")
+        cost, bare = runs[2][name], runs[2][floor]
+        work = [(cost[at] - runs[0][name][at]) / (bare[at] - runs[0][floor][at]) for at in (0, 1)]
+        whole = [cost[at] / bare[at] for at in (0, 1)]
+        print(f"| {name} | {floor} | {work[0]:.1f} ({work[1]:.1f}) | {whole[0]:.1f} ({whole[1]:.1f}) |")
     print(f"Seconds on the clock, and (on the processor). Load average {os.getloadavg()[1]:.1f}.")
 
 

@@ -158,7 +158,7 @@ def _number_and_add(writer: Writer, changes: _Changes, images: set[int]) -> None
 
 def _store_ratings(writer: Writer, rows: Sequence[ItemRow]) -> int:
     study = writer.study
-    items = {}
+    items: dict[str, Item] = {}
     for codes in writer.in_parts(row.code for row in rows if row.ratings):
         items |= {
             item.code: item for item in study.items.filter(code__in=codes).only("study", "code", "batch")
