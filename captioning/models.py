@@ -8,6 +8,8 @@ class Call(models.Model):
 
     class State(models.TextChoices):
         SENT = "sent"
+        #: The last request ended in an error that may pass, so the question is still due.
+        FAILED = "failed"
         ANSWERED = "answered"
         MALFORMED = "malformed"
         REFUSED = "refused"
@@ -17,13 +19,20 @@ class Call(models.Model):
     criterion = models.CharField(max_length=40)
     first = models.ForeignKey(Item, models.CASCADE, related_name="+", help_text="The item shown first.")
     second = models.ForeignKey(Item, models.CASCADE, related_name="+", null=True, blank=True)
+    swapped = models.BooleanField(default=False, db_default=False, help_text="The second of both orders.")
     state = models.CharField(max_length=10, choices=State, default=State.SENT)
     scores = models.JSONField(default=list, blank=True, help_text="From 0 to 100, in the order shown.")
     text = models.TextField(blank=True, help_text="The judge's reason, or its malformed reply.")
+    cause = models.TextField(blank=True, default="", db_default="", help_text="Why anything was dropped.")
+    prompt_tokens = models.PositiveBigIntegerField(null=True, blank=True, help_text="Over all tries.")
+    completion_tokens = models.PositiveBigIntegerField(null=True, blank=True)
+    reasoning_tokens = models.PositiveBigIntegerField(null=True, blank=True, help_text="Part of completion.")
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["judge", "key", "criterion"], name="one_call_per_question")
+            models.UniqueConstraint(
+                fields=["judge", "key", "criterion", "swapped"], name="one_call_per_order"
+            )
         ]
 
     def __str__(self) -> str:

@@ -44,7 +44,7 @@ class Prompt:
         """The reply's JSON schema. It has no bounds on numbers, which some servers refuse."""
         text = {"type": "string"}
         if not self.labels:
-            return _object(dict.fromkeys(self.keys, {"type": "number"}) | {"reason": text})
+            return _object({key: {"type": "number"} for key in self.keys} | {"reason": text})
         label = text | {"enum": [*self.labels]}
         span = _object({"text": text, "occurrence": {"type": "integer"}, "label": label})
         return _object({"spans": {"type": "array", "items": span}, "missing": text, "reason": text})

@@ -19,6 +19,17 @@ _QUESTIONS = {
     options.ANSWERED: "Those that people answered",
     options.LISTED: "Those, and the study's fixed list",
 }
+#: The label and the help of each option that is on or off.
+SWITCHES = {
+    "both_orders": (
+        "Ask comparisons in both orders",
+        "Two calls give one answer, from the mean scores. It counts as a judge of its own.",
+    ),
+    "retry_dropped": (
+        "Ask dropped questions again",
+        "Also those whose reply was malformed or never came. An endpoint may charge for them again.",
+    ),
+}
 
 
 class JudgeForm(JobForm):
@@ -41,11 +52,14 @@ class JudgeForm(JobForm):
         self.offered = [(options.ENDPOINT, f"{remote} (endpoint)")] if remote else []
         self.offered += [(name, name) for name in options.local_models()]
         cast(forms.ChoiceField, self.fields["model"]).choices = self.offered
+        for name, (label, meaning) in SWITCHES.items():
+            self.fields[name] = forms.BooleanField(label=label, help_text=meaning, required=False)
         if any_model:
             self.fields["model"] = forms.CharField(max_length=500, required=False)
 
     def queue(self, user: User | None = None) -> Job:
-        given = self.options()
+        # A switch that is off is left out, as in the jobs of earlier releases.
+        given = {name: value for name, value in self.options().items() if value is not False}
         if not (model := given["model"] or next((name for name, _ in self.offered), "")):
             raise UserError("No judge is set up. An admin names one in CAPTIONJURY_JUDGE_LOCAL_MODELS.")
         remote = model == options.ENDPOINT

@@ -1,10 +1,12 @@
 """The judges that the admin allows. They are read from the environment, and never kept in settings or rows."""
 
+import json
 import math
 import os
 import re
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
 from jobs.errors import UserError
 
@@ -12,6 +14,7 @@ ENDPOINT = "endpoint"
 REFERENCES, IMAGE = "references", "image"
 ANSWERED, LISTED = "answered", "listed"
 SMALL_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
+_NOT_EXTRA = ("model", "messages", "stream", "max_tokens", "max_completion_tokens")
 _PRINTABLE = re.compile(r"[!-~]*")
 
 
@@ -24,6 +27,13 @@ class Endpoint:
     retries: int
     per_minute: float
     max_calls: int
+    concurrency: int
+    max_tokens: int
+    extra: dict[str, Any] = field(repr=False)
+
+    def with_extra(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """Add the admin's parameters. A null takes one away."""
+        return {name: value for name, value in (parameters | self.extra).items() if value is not None}
 
 
 def _read(name: str) -> str:
@@ -54,9 +64,23 @@ def max_calls() -> int:
     return int(_number("MAX_CALLS", 1000, 0, 10**9))
 
 
-def without_key(text: str) -> str:
-    """Hide the key in what a server sent, which may repeat its request."""
-    return text.replace(key, "[hidden]") if (key := _read("KEY")) else text
+def secrets() -> list[str]:
+    """List the key, and any that the address has in its query."""
+    query = parse_qsl(_read("URL").partition("?")[2])
+    found = [_read("KEY"), *(value for name, value in query if name != "api-version" and len(value) >= 8)]
+    return [each for each in found if each]
+
+
+def _extra() -> dict[str, Any]:
+    try:
+        extra = json.loads(_read("EXTRA") or "{}")
+    except (ValueError, RecursionError):
+        extra = None
+    if not isinstance(extra, dict):
+        raise UserError('CAPTIONJURY_JUDGE_EXTRA must be a JSON object, such as {"reasoning_effort": "low"}.')
+    if taken := [name for name in _NOT_EXTRA if name in extra]:
+        raise UserError(f"CAPTIONJURY_JUDGE_EXTRA may not set {taken[0]}, which the judge sets itself.")
+    return extra
 
 
 def configured_endpoint() -> Endpoint:
@@ -75,10 +99,13 @@ def configured_endpoint() -> Endpoint:
         url=_read("URL"),
         key=_read("KEY"),
         model=_read("MODEL"),
-        timeout=_number("TIMEOUT", 60, 0.1, 3600),
+        timeout=_number("TIMEOUT", 180, 0.1, 3600),
         retries=int(_number("RETRIES", 4, 0, 20)),
         per_minute=_number("PER_MINUTE", 60, 0.1, 10**6),
         max_calls=max_calls(),
+        concurrency=int(_number("CONCURRENCY", 4, 1, 64)),
+        max_tokens=int(_number("MAX_TOKENS", 32_768, 16, 10**6)),
+        extra=_extra(),
     )
 
 

@@ -3,23 +3,26 @@
 import hashlib
 import json
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from django.utils import translation
 
 from annotation import vocabulary as words
-from annotation.answering.wording import prompts
+from annotation.answering.wording import has_default_instructions, instructions, labelled_points, prompts
 from annotation.images import storage
 from annotation.models import Item, Question, Reference, Study
 from annotation.plan.designs.question_list import listed_origins
-from annotation.plan.settings import Criterion
+from annotation.plan.presets import SYSTEMS
+from annotation.plan.settings import Criterion, Plan, make_plan
+from annotation.study.counting import counted_answers
 from annotation.study.purposes import Purpose
 from annotation.task_types import TASK_TYPES
-from captioning.core.verdicts import Candidate, Prompt, write_prompt
+from captioning.core.verdicts import Candidate, Prompt, write_prompt, write_span_prompt
 from captioning.judging.options import IMAGE, LISTED
-from learning.answers import scored_answers
 from learning.core.answers import SCORED_TASKS
 
+_TASKS = (*SCORED_TASKS, words.SPANS)
 _FIELDS = ("pk", "key", "task", "origin", "item_a", "item_b")
 
 
@@ -36,6 +39,11 @@ class Case:
     b: Item | None
     criterion: str
     a_first: bool
+    #: Whether this is the second of both orders.
+    swapped: bool = False
+
+    def in_other_order(self) -> Self:
+        return replace(self, a_first=not self.a_first, swapped=not self.swapped)
 
     @property
     def shown(self) -> list[Item]:
@@ -51,12 +59,12 @@ class JudgeQuestions:
         for image, text in Reference.objects.of(study).order_by("pk").values_list("image", "text"):
             self._references[image].append(text)
         every = self._cases(questions)
-        ratings = scored_answers(study, Purpose.EVIDENCE).filter(question__task=words.RATING)
+        ratings = counted_answers(study, Purpose.EVIDENCE).filter(question__task=words.RATING)
         rated = set(ratings.values_list("question__key", flat=True))
 
         def place(case: Case) -> tuple[bool, bytes, str]:
             """Put last what the report would leave out: active questions, and earlier ratings once there are new."""
-            is_superseded = bool(rated) and case.b is None and case.key not in rated
+            is_superseded = bool(rated) and case.task == words.RATING and case.key not in rated
             is_last = case.origin == words.ACTIVE or is_superseded
             return is_last, self._draw("order", case.a, case.b), case.criterion
 
@@ -65,15 +73,19 @@ class JudgeQuestions:
         self.unaskable = len(every) - len(self.cases)
 
     def _cases(self, questions: str) -> list[Case]:
-        answered = scored_answers(self.study, Purpose.FOR_A_JUDGE)
+        answered = counted_answers(self.study, Purpose.FOR_A_JUDGE).filter(question__task__in=_TASKS)
         rows = sorted(answered.values_list(*(f"question__{x}" for x in _FIELDS), "criterion").distinct())
         # A question is asked once, however many origins it has.
         rows.sort(key=lambda row: row[3] == words.ACTIVE)
         if questions == LISTED:
-            scored = Question.objects.of(self.study).filter(task__in=SCORED_TASKS)
-            listed = scored.filter(origin__in=listed_origins(self.study.plan), wanted__gt=0).order_by("pk")
+            known = Question.objects.of(self.study).filter(task__in=_TASKS)
+            listed = known.filter(origin__in=listed_origins(self.study.plan), wanted__gt=0).order_by("pk")
             names = self.study.plan.criterion_names
-            rows += [(None, *row, name) for row in listed.values_list(*_FIELDS[1:]) for name in names]
+            rows += [
+                (None, key, task, *rest, name)
+                for key, task, *rest in listed.values_list(*_FIELDS[1:])
+                for name in TASK_TYPES[task].criteria(names)
+            ]
         items = {item.pk: item for item in Item.objects.of(self.study).select_related("image")}
         cases: dict[tuple[str, str], Case] = {}
         for pk, key, task, origin, a, b, criterion in rows:
@@ -103,11 +115,23 @@ class JudgeQuestions:
 
     def prompt(self, case: Case) -> Prompt:
         candidates = [self._candidate(item, case) for item in case.shown]
-        planned = {each.name: each for each in self.study.plan.criteria}
+        plan, task = self.study.plan, TASK_TYPES[case.task]
+        planned = {each.name: each for each in plan.criteria}
+        criterion = planned.get(case.criterion) or Criterion.model_construct(name=case.criterion)
         with translation.override("en"):
-            asked = prompts(planned.get(case.criterion) or Criterion.model_construct(name=case.criterion))
-        question = asked[TASK_TYPES[case.task].prompt]
-        return write_prompt(candidates, question, one_scene=TASK_TYPES[case.task].one_image)
+            told = _instructions(plan, case.task, criterion)
+            if case.task == words.SPANS:
+                return write_span_prompt(candidates[0], plan.span_labels, instructions=told)
+            question = prompts(criterion)[task.prompt]
+            points = [] if task.compares else labelled_points(plan)
+        return write_prompt(candidates, question, one_scene=task.one_image, instructions=told, points=points)
+
+
+def _instructions(plan: Plan, task: str, criterion: Criterion) -> str:
+    """Return what annotators are told. A text that we compose for them covers only this task and criterion."""
+    if has_default_instructions(plan) and plan.criteria != make_plan({"preset": SYSTEMS}).criteria:
+        plan = plan.model_copy(update={"tasks": (task,), "criteria": (criterion,)})
+    return instructions(plan)
 
 
 def _bare(text: str) -> str:

@@ -1,5 +1,7 @@
 """The Judge page."""
 
+from dataclasses import replace
+
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -11,8 +13,9 @@ from analysis.studies import study_judges
 from annotation.models import Study
 from annotation.views.researchers import own_study
 from captioning.judging import options
+from captioning.judging.calls import count_calls
 from captioning.judging.forms import JudgeForm
-from captioning.judging.results import count_calls, judges, requests_made
+from captioning.judging.results import judges, requests_made
 from captioning.kinds import JUDGE
 from captioning.models import Call
 from learning.scheduling import latest_job
@@ -29,9 +32,13 @@ def judge_page(request: HttpRequest, slug: str) -> HttpResponse:
     if job:
         # The same options resume the job.
         form.initial = job.arguments | ({"model": options.ENDPOINT} if job.arguments["remote"] else {})
+        form.initial.pop("retry_dropped", None)
     if form.submit(request):
         return redirect("judge", slug)
     counts = [count_calls(judge) for judge in judges(study)]
+    if job and job.active:
+        # Their replies may be on the way.
+        counts = [replace(each, unanswered=0) for each in counts]
     calls = Call.objects.filter(judge__study=study).select_related("first", "second")
     context = job_context(request, study, job) | {
         "form": form,

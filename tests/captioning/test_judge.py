@@ -4,14 +4,7 @@ import itertools
 import json
 import logging
 import re
-import threading
-import time
 import zipfile
-from contextlib import suppress
-from dataclasses import replace
-from datetime import UTC, datetime, timedelta
-from email.utils import format_datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
@@ -30,7 +23,6 @@ from annotation.study.people import erase, find_person
 from annotation.study.progress import study_progress
 from annotation.study.purposes import Purpose
 from captioning.core.verdicts import Candidate, nearest_point, read_verdict, write_prompt
-from captioning.judging.endpoint import EndpointJudge
 from captioning.judging.options import SMALL_MODEL, configured_endpoint
 from captioning.models import Call
 from captionjury.server import logs
@@ -38,79 +30,16 @@ from jobs.errors import UserError
 from jobs.models import Job
 from jobs.running import run_job
 from tests.analysis.reports import figures, ratings, report
+from tests.captioning.stand_in import KEY, by_model, completion, judge, rated_study, with_references
 from tests.conftest import unavailable
 from tests.factories import Person, command, exported, make_study
 
-KEY = "sk-made-up-for-this-test"
 PROMPT = write_prompt([Candidate("Caption 1 of image 0", ("A dog.",))], "How good?", one_scene=True)
-
-
-def completion(text):
-    return 200, {}, json.dumps({"choices": [{"message": {"content": text}}]})
-
-
-def truthful(body):
-    """It knows that a higher caption number is better: 0, 25 and 50 are 1, 2 and 3 on a scale to 5."""
-    seen = [25 * int(n) for n in re.findall(r"Caption (\d) of image", json.dumps(body))]
-    keys = ["score"] if len(seen) == 1 else ["score_1", "score_2"]
-    return completion(json.dumps(dict(zip(keys, seen, strict=True)) | {"reason": "By its number."}))
-
-
-class StandIn(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.seen.append({"path": self.path, "key": self.headers["Authorization"], "body": body})
-        reply = self.server.script.pop(0) if self.server.script else self.server.usual
-        if not (reply := reply(body) if callable(reply) else reply):
-            return
-        with suppress(ConnectionError):
-            self.send_response(reply[0])
-            for name, value in (reply[1] | {"Content-Length": len(reply[2].encode())}).items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(reply[2].encode())
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def server(monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as server:
-        server.seen, server.script, server.usual = [], [], truthful
-        server.url = f"http://127.0.0.1:{server.server_port}/v1"
-        given = {"URL": server.url, "MODEL": "stand-in", "KEY": KEY, "PER_MINUTE": "1000000", "RETRIES": "2"}
-        for name, value in given.items():
-            monkeypatch.setenv(f"CAPTIONJURY_JUDGE_{name}", value)
-        monkeypatch.setattr("captioning.judging.endpoint.FIRST_WAIT", 0.001)
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-def with_references(study):
-    Reference.objects.bulk_create(Reference(image=x, text=f"A view of {x.name}") for x in study.images.all())
-    return study
 
 
 @pytest.fixture
 def study(db, write):
-    """Six items, each with two earlier ratings."""
-    study = with_references(make_study(images=2))
-    rows = [
-        f"rating_{who},i{i}c{c},,{c + 1},unattributed" for who in (1, 2) for i in (0, 1) for c in range(3)
-    ]
-    header = "annotator,item_a,item_b,answer,annotator_kind"
-    command("import_answers", "pilot", write("\n".join([header, *rows])))
-    return study
-
-
-def judge(*flags):
-    return json.loads(command("judge", "pilot", "--format", "json", *flags))
-
-
-def by_model(study):
-    return [row for row in exported(study) if row["annotator_kind"] == "model"]
+    return rated_study(write)
 
 
 def test_judging_all_tasks_and_criteria_moves_no_human_figure(db, server, write):
@@ -151,7 +80,8 @@ def test_judging_all_tasks_and_criteria_moves_no_human_figure(db, server, write)
     assert sum("fluency" in json.dumps(each["body"]) for each in server.seen) == len(asked) / 2
 
 
-def test_a_judge_that_always_prefers_the_first_is_found_out(db, server, write):
+def test_a_judge_that_always_prefers_the_first_is_found_out(db, server, write, monkeypatch):
+    monkeypatch.setenv("CAPTIONJURY_JUDGE_CONCURRENCY", "1")
     study = with_references(make_study(images=8, tasks="same_image", selection="fixed"))
     pairs = [f"i{i}c{a},i{i}c{b}" for i in range(8) for a, b in itertools.combinations(range(3), 2)]
     command("import_questions", "pilot", write("\n".join(["item_a,item_b", *pairs])))
@@ -286,28 +216,6 @@ def test_a_limit_counts_earlier_runs(study, server):
     assert [judge("--limit", n)["answers"] for n in (2, 2, 3)] == [2, 2, 3]
 
 
-def test_a_cancelled_or_killed_job_resumes_with_no_call_made_twice(study, server, monkeypatch):
-    post = EndpointJudge._post
-
-    def interrupted(self, body):
-        reply = post(self, body)
-        if len(server.seen) == 2:
-            Job.objects.update(cancel_requested=True)
-        if len(server.seen) == 4:
-            raise KeyboardInterrupt
-        return reply
-
-    monkeypatch.setattr(EndpointJudge, "_post", interrupted)
-    with pytest.raises(CommandError, match="Cancelled"):
-        judge()
-    assert len(by_model(study)) == 2
-    with pytest.raises(KeyboardInterrupt):
-        judge()
-    found = judge()
-    assert (found["answers"], found["unanswered"]) == (5, 1)
-    assert len({json.dumps(each["body"]) for each in server.seen}) == len(server.seen) == 6
-
-
 def test_an_endpoint_that_only_garbles_does_not_use_up_the_cap(study, server):
     server.usual = completion("Let me think.")
     with pytest.raises(CommandError, match="no verdict in JSON"):
@@ -333,67 +241,17 @@ def test_refusals_stop_the_job_and_are_tried_again(study, server):
     assert (judge()["answers"], len(server.seen)) == (6, 11)
 
 
-def test_retries_back_off_and_obey_retry_after_and_the_rate_limit(server, monkeypatch):
-    monkeypatch.setattr("captioning.judging.endpoint.FIRST_WAIT", 10)
-    for name, value in {"RETRIES": "4", "PER_MINUTE": "20", "TIMEOUT": "0.5"}.items():
-        monkeypatch.setenv(f"CAPTIONJURY_JUDGE_{name}", value)
-    date = format_datetime(datetime.now(UTC) + timedelta(seconds=300), usegmt=True)
-    hang_up, stall = None, lambda _: time.sleep(0.8)
-    server.script = [hang_up, stall, (429, {"Retry-After": "120"}, ""), (503, {"Retry-After": date}, "")]
-    waits = []
-    client = EndpointJudge(configured_endpoint(), lambda: None, waits.append)
-    # The waits are noted and not waited, so each one's end is forgotten.
-    client._spend = lambda: setattr(client, "_next_at", 0)
-    assert [json.loads(client.ask(PROMPT))["score"] for _ in range(2)] == [25, 25]
-    assert waits[0] < 0 and 9.5 < waits[1] <= 12.5 and 19.5 < waits[2] <= 25
-    assert waits[3:5] == pytest.approx([120, 298], abs=4) and 2 < waits[5] <= 3
-
-
-@pytest.mark.parametrize(
-    ("status", "wait", "requests", "message"),
-    [(500, 0, 3, "failed 3 times"), (401, 0, 1, "KEY"), (307, 0, 1, "redirects"), (429, 9000, 1, "9,000 s")],
-)
-def test_a_failure_is_explained_without_the_key(study, server, status, wait, requests, message):
-    server.usual = (status, {"Location": f"{server.url}/elsewhere", "Retry-After": wait}, f"Bad key {KEY}")
-    with pytest.raises(CommandError, match=message):
-        judge()
-    assert [(x["path"], x["key"]) for x in server.seen] == [
-        ("/v1/chat/completions", f"Bearer {KEY}")
-    ] * requests
-    assert KEY not in serializers.serialize("json", Job.objects.all()) and not Call.objects.exists()
-
-
-def test_no_proxy_is_used_and_the_address_is_not_logged(server, monkeypatch, caplog):
-    monkeypatch.setenv("CAPTIONJURY_JUDGE_URL", f"{server.url}/?key={KEY}")
-    # A proxy is sent the whole address as the path.
-    monkeypatch.setenv("http_proxy", server.url)
-    monkeypatch.setenv("no_proxy", "")
-    with caplog.at_level(logging.INFO):
-        EndpointJudge(configured_endpoint(), lambda: None, lambda _: None).ask(PROMPT)
-    assert [each["path"] for each in server.seen] == [f"/v1/chat/completions?key={KEY}"]
-    assert KEY not in caplog.text
-
-
-def test_a_cut_reply_is_not_asked_again_and_a_trickle_times_out(server, monkeypatch):
-    def partly(handler):
-        handler.rfile.read(int(handler.headers["Content-Length"]))
-        with suppress(ConnectionError):
-            handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 999\r\n\r\n")
-            for _ in range(pieces.pop(0)):
-                handler.wfile.write(b" ")
-                time.sleep(0.02)
-
-    pieces = [1, 100]
-    monkeypatch.setattr(StandIn, "do_POST", partly)
-    endpoint = replace(configured_endpoint(), retries=0)
-    assert EndpointJudge(endpoint, lambda: None, lambda _: None).ask(PROMPT) == ""
-    with pytest.raises(UserError, match="it timed out"):
-        EndpointJudge(replace(endpoint, timeout=0.2), lambda: None, lambda _: None).ask(PROMPT)
-
-
 def test_bad_settings_are_refused_without_being_quoted(server, monkeypatch):
     inside = server.url.replace("//", f"//me:{KEY}@")
-    for name, value in [("KEY", f"{KEY}\nx"), ("URL", inside), ("URL", ""), ("TIMEOUT", "soon")]:
+    for name, value in [
+        ("KEY", f"{KEY}\nx"),
+        ("URL", inside),
+        ("URL", ""),
+        ("TIMEOUT", "soon"),
+        ("CONCURRENCY", "0"),
+        ("EXTRA", KEY),
+        ("EXTRA", '{"stream": true}'),
+    ]:
         with monkeypatch.context() as patch, pytest.raises(UserError, match=f"JUDGE_{name}") as refusal:
             patch.setenv(f"CAPTIONJURY_JUDGE_{name}", value)
             configured_endpoint()

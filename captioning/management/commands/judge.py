@@ -8,8 +8,8 @@ from analysis.report.plain import plain
 from analysis.studies import study_judges
 from annotation.files.writing import lines
 from annotation.study.creating import find_study
-from captioning.judging.forms import JudgeForm
-from captioning.judging.results import export_calls
+from captioning.judging.calls import export_calls
+from captioning.judging.forms import SWITCHES, JudgeForm
 from jobs import commands
 from jobs.waiting import wait_for
 
@@ -25,11 +25,15 @@ class Command(commands.Command):
             "else the first of CAPTIONJURY_JUDGE_LOCAL_MODELS.",
         )
         commands.add_options(parser, JudgeForm, but="model")
+        for name, (label, meaning) in SWITCHES.items():
+            parser.add_argument(
+                f"--{name.replace('_', '-')}", action="store_true", help=f"{label}. {meaning}"
+            )
         parser.add_argument("--format", choices=["md", "json"], default="md")
         parser.add_argument(
             "--calls",
             action="store_true",
-            help="Ask nothing, and write every score and reason so far as CSV.",
+            help="Ask nothing, and write every score, reason, cause and count of tokens so far as CSV.",
         )
 
     def handle(self, *args: Any, slug: str, **options: Any) -> None:
@@ -44,6 +48,6 @@ class Command(commands.Command):
             result = job.result["judge"] | {"criterion": criterion, "judges": plain(figures)}
             self.stdout.write(json.dumps(result, indent=1))
         else:
-            self.stdout.write(escape(job.message))
+            self.stdout.write("\n\n".join(map(escape, job.message.splitlines())))
             if figures:
                 self.stdout.write(f"\n{section_text(judges_section(figures, criterion))}")
