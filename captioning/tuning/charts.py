@@ -8,7 +8,7 @@ from captioning.tuning.results import Curves
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_OTHERS = {"CIDEr": "#d97706", "Words": "#475569"}
+_OTHERS = {"CIDEr": "#d97706", "Words": "#475569", "Rep-2": "#475569"}
 _KL = "KL from the frozen model, nats a training caption"
 
 

@@ -69,9 +69,8 @@ class Tuning:
         # References that arrive in mid-run would make its checks incomparable.
         usable = all(CIDER in check["figures"] for check in self.checks)
         self.measures = measures_for(study, options, self.split, device, use_references=usable)
-        recipe = Recipe(
-            **{field.name: options[field.name] for field in fields(Recipe) if field.name in options}
-        )
+        stored = [field.name for field in fields(Recipe) if field.name in options]
+        recipe = Recipe(**{name: options[name] for name in stored})
         reward = self.measures.figures[self.measures.reward]
         self.tuner = Tuner(captioner, partial(prompt_of, captioner), reward, recipe)
         sizes = {name: len(part) for name, part in self.split._asdict().items()}
