@@ -13,4 +13,5 @@ urlpatterns = [
     path("studies/<slug:slug>/tuning/<int:number>.zip", tuning.download_adapter, name="adapter-file"),
     path("studies/<slug:slug>/tuning/<int:number>/cancel", tuning.cancel_tuning, name="cancel-tuning"),
     path("studies/<slug:slug>/tuning/<int:number>/resume", tuning.resume_tuning, name="resume-tuning"),
+    path("studies/<slug:slug>/tuning/<int:number>/compare", tuning.compare_tuned, name="compare-tuned"),
 ]

@@ -19,7 +19,7 @@ from captionjury.home import home, make_home
 from captionjury.packages import import_own_packages
 from captionjury.server.logs import redact
 
-STORES_NOTHING = {"analyze", "check", "help", "makemigrations"}
+STORES_NOTHING = {"analyze", "check", "check_machine", "help", "makemigrations"}
 MIGRATES_ITSELF = {"migrate", "showmigrations", "sqlmigrate"}
 READS_A_TABLE_AND_EXITS = {"analyze", "report"}
 _MIGRATION_LOCK = 0xCA9710

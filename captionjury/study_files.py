@@ -7,15 +7,16 @@ from django.core.files.storage import default_storage
 from django.dispatch import receiver
 
 from annotation.models import Study
-from annotation.study.deleting import deleting, freeing_images, remove_abandoned
+from annotation.study.deleting import deleting, remove_abandoned
+from captioning.tuning.pruning import prune_prompts, queue_pruning_now_and_then
 from jobs.clock import tick
-from jobs.discarding import files_under, folder_listing
+from jobs.discarding import files_under
 from jobs.models import Job
 
 _UPLOADS = ("uploads/", "held/")
-_PROMPTS = "tuning/prompts"
 
 tick.connect(remove_abandoned)
+tick.connect(queue_pruning_now_and_then)
 
 
 @receiver(deleting)
@@ -25,6 +26,7 @@ def delete_study_files(study: Study, **_: Any) -> None:
         paths += _files_of(job)
     for path in paths:
         default_storage.delete(path)
+    prune_prompts()
 
 
 def _files_of(job: Job) -> Iterator[str]:
@@ -35,13 +37,7 @@ def _files_of(job: Job) -> Iterator[str]:
         if isinstance(path := job.arguments.get(name), str) and path.startswith(_UPLOADS):
             yield path
     if job.kind == "tune":
-        from captioning.tuning.runs import folder_of  # slow to import
+        from captioning.tuning.runs import folder_of, split_path  # slow to import
 
         yield from files_under(folder_of(job))
-
-
-@receiver(freeing_images)
-def delete_prompts(digests: list[str], **_: Any) -> None:
-    for captioner in folder_listing(_PROMPTS)[0]:
-        for digest in digests:
-            default_storage.delete(f"{_PROMPTS}/{captioner}/{digest[:2]}/{digest}.safetensors")
+        yield split_path(job)

@@ -16,10 +16,19 @@ def note_files(batch: Batch, images: Collection[int]) -> None:
             Overlap.objects.create(batch=batch, table=_TABLE, rows={"digests": digests})
 
 
+def _notes(study: Study) -> list[list[str]]:
+    notes = Overlap.objects.filter(batch__study=study, table=_TABLE).values_list("rows", flat=True)
+    return [rows["digests"] for rows in notes]
+
+
+def noted_files(study: Study) -> set[str]:
+    return {digest for digests in _notes(study) for digest in digests}
+
+
 def unused_files(study: Study) -> set[str]:
     """Find the hashes of the noted files that no other study's image has."""
     unused: set[str] = set()
-    for rows in Overlap.objects.filter(batch__study=study, table=_TABLE).values_list("rows", flat=True):
-        used = Image.objects.exclude(study=study).filter(digest__in=rows["digests"])
-        unused |= {*rows["digests"]} - {*used.values_list("digest", flat=True)}
+    for digests in _notes(study):
+        used = Image.objects.exclude(study=study).filter(digest__in=digests)
+        unused |= {*digests} - {*used.values_list("digest", flat=True)}
     return unused

@@ -19,8 +19,7 @@ from jobs.errors import UserError
 
 def create_study(slug: str, config: dict[str, Any], *, owner: User | None = None) -> Study:
     """Create a study and its first invitation. `config` holds the keys of its TOML file."""
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", slug):
-        raise UserError(f"{slug!r} cannot name a study. Use up to 60 letters, digits, - and _.")
+    check_slug(slug)
     config = dict(config)
     title = checked_title(config.pop("title", ""), slug)
     encoder = full_encoder_name(config.pop("encoder", settings.ENCODER))
@@ -79,6 +78,11 @@ def full_encoder_name(name: object) -> str:
 
 def _is_folder(name: str) -> bool:
     return os.path.isdir(name)  # noqa: PTH112  (Path takes "" for ".", and raises on a very long name)
+
+
+def check_slug(slug: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", slug):
+        raise UserError(f"{slug!r} cannot name a study. Use up to 60 letters, digits, - and _.")
 
 
 def checked_title(title: object, slug: str) -> str:

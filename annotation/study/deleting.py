@@ -23,8 +23,6 @@ from jobs.queueing import cancel
 
 #: Sent with `study` before its rows go, and again if that is interrupted, so that other apps delete its files.
 deleting = Signal()
-#: Sent with `digests` before the files of images that no study uses any longer are deleted.
-freeing_images = Signal()
 
 
 @dataclass(frozen=True)
@@ -105,7 +103,6 @@ def _free_images(study: Study) -> bool:
         digests = sorted({*own.values_list("digest", flat=True), *unused_files(study)})
         if not is_alone:
             return not digests
-        freeing_images.send(None, digests=digests)
         for digest in digests:
             # The original goes first, since it vouches for its display copy.
             default_storage.delete(original_path(digest))

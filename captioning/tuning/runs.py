@@ -1,7 +1,7 @@
 """A run is one job, or several if it was resumed. They share a folder of checkpoints."""
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from annotation.models import Study
 from captioning.extra import require
@@ -20,14 +20,24 @@ def folder_of(job: Job) -> str:
     return job.arguments.get("folder") or f"tuning/runs/{job.pk}-{job.created_at:%Y%m%d%H%M%S%f}"
 
 
+def split_path(job: Job) -> str:
+    return f"tuning/splits/{folder_of(job).rpartition('/')[2]}.json"
+
+
+def jobs_of_run(study: Study, job: Job) -> QuerySet[Job]:
+    """List the jobs of this job's run, latest first."""
+    folder = folder_of(job)
+    first = int(folder.rpartition("/")[2].partition("-")[0])
+    return tuning_jobs(study).filter(Q(arguments__folder=folder) | Q(pk=first))
+
+
 def resume(study: Study, number: int | None = None, user: User | None = None) -> Job:
     """Go on with the run of this job, or else the latest. One that is under way is joined."""
     require("peft", "pycocoevalcap")
     jobs = tuning_jobs(study)
     if (asked := (jobs if number is None else jobs.filter(pk=number)).first()) is None:
         raise UserError(f"{study.slug} has no tuning run{'' if number is None else f' {number}'} to resume.")
-    folder = folder_of(asked)
-    job = jobs.filter(arguments__folder=folder).first() or asked
+    folder, job = folder_of(asked), jobs_of_run(study, asked)[0]
     if job.active:
         return job
     if job.state == Job.State.DONE:
@@ -45,3 +55,13 @@ def summary(job: Job) -> str:
     if encoder := job.arguments["options"].get("encoder"):
         lines.append(f"The reward's encoder is {encoder}.")
     return "\n".join(lines)
+
+
+def next_step(study: Study, job: Job) -> str:
+    """Say how to have people judge a finished run, unless its adapter changes nothing."""
+    command = f"captionjury compare_tuned {study.slug} {suggested_slug(study, job)} --run {job.pk}"
+    return f"To ask people whether it is better: {command}" if job.result["kept"] else ""
+
+
+def suggested_slug(study: Study, job: Job) -> str:
+    return f"{study.slug[:40]}-run-{job.pk}"

@@ -5,13 +5,13 @@ from typing import Any
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
 
 from annotation.images import storage
 from captioning.core.archives import Damaged, read_archive, write_archive
 from captioning.core.captioner import Captioner
+from captioning.tuning.pruning import prompt_path
 from jobs.errors import UserError
 
 
@@ -47,10 +47,10 @@ class Checkpoints:
 
 def prompt_of(captioner: Captioner, digest: str) -> Tensor:
     """Embed an image's prompt, or read it from the cache that runs with the same model and prompt share."""
-    path = f"tuning/prompts/{captioner.fingerprint}/{digest[:2]}/{digest}.safetensors"
-    if default_storage.exists(path):
-        with suppress(SafetensorError, FileNotFoundError), default_storage.open(path) as file:
-            return load(file.read())["prompt"]
+    path = prompt_path(captioner.fingerprint, digest)
+    # It may be absent, cut short, or pruned as it is read, and each storage raises its own kinds.
+    with suppress(Exception), default_storage.open(path) as file:
+        return load(file.read())["prompt"]
     prompt = captioner.read(storage.load(digest)).cpu()
     default_storage.delete(path)
     default_storage.save(path, ContentFile(save({"prompt": prompt})))

@@ -8,20 +8,24 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from analysis.drawing import svg_address
 from annotation.images.storage import signed_url
 from annotation.models import Image, Study
 from annotation.views.researchers import own_study
+from captioning.kinds import COMPARE
 from captioning.tuning.charts import curves_chart
+from captioning.tuning.comparing import ComparisonForm
 from captioning.tuning.defaults import CAPTIONER, METHOD_NAMES
 from captioning.tuning.forms import TuningForm
-from captioning.tuning.runs import folder_of, resume, tuning_jobs
+from captioning.tuning.runs import folder_of, resume, suggested_slug, tuning_jobs
 from jobs.errors import UserError
 from jobs.models import Job
 from jobs.queueing import cancel
 from jobs.views import file_response
+from learning.scheduling import jobs_of
 from learning.views.context import job_context
 
 _LISTED = 30
@@ -55,6 +59,8 @@ def _shown(study: Study, job: Job) -> dict[str, object]:
         "method": METHOD_NAMES[options["method"]],
         "chart": chart,
         "examples": pictured,
+        "suggested_slug": suggested_slug(study, job),
+        "comparison": jobs_of(study, COMPARE).filter(arguments__tuning_id=job.pk).last(),
     }
 
 
@@ -79,3 +85,16 @@ def resume_tuning(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     except UserError as error:
         messages.error(request, str(error))
     return redirect("tuning", slug)
+
+
+@login_required
+@require_POST
+def compare_tuned(request: HttpRequest, slug: str, number: int) -> HttpResponse:
+    study = own_study(request, slug, editing=True)
+    get_object_or_404(tuning_jobs(study), pk=number)
+    try:
+        job = ComparisonForm(study, request.POST, run=number).queue(cast(User, request.user))
+    except UserError as error:
+        messages.error(request, str(error))
+        return redirect(f"{reverse('tuning', args=[slug])}?run={number}")
+    return redirect(job)

@@ -1,6 +1,5 @@
 """Caption a folder of images, as the rows of an items file."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,12 +15,13 @@ from captioning.core.archives import read_archive
 from captioning.core.captioner import Captioner
 from captioning.extra import require
 from captioning.tuning.defaults import CAPTIONER, PROMPT, TOKENS
+from captioning.tuning.images import item_id
 from captioning.tuning.loading import load_captioner
 from jobs.errors import UserError
 from learning.tasks.device import configured_device
 
 #: What a study stores.
-_LONGEST_ID, _LONGEST_SYSTEM = 300, 200
+_LONGEST_SYSTEM = 200
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def open_system(
     prompt = prompt or about.get("prompt", PROMPT)
     tokens = tokens or about.get("tokens", TOKENS)
     captioner = load_captioner(model, configured_device(), prompt, tokens)
-    name = Path(model).resolve().name
+    name = system_name(model)
     if adapter:
         from captioning.core.adapters import Adapter  # peft is needed for nothing else here
 
@@ -48,8 +48,14 @@ def open_system(
             Adapter(captioner, about["rank"]).load(weights)
         except ValueError:
             raise UserError(f"{adapter} was tuned from {about['model']}, and does not fit {model}.") from None
-        name += f"+{about['method']}-{about['run']}"
-    return System((system.strip() or name)[-_LONGEST_SYSTEM:], captioner, beams)
+        name = system_name(model, about["method"], about["run"])
+    return System(system.strip()[-_LONGEST_SYSTEM:] or name, captioner, beams)
+
+
+def system_name(model: str, method: str = "", run: int = 0) -> str:
+    """Name a captioner after its model, and after the run that tuned it."""
+    tuning = f"+{method}-{run}" if method else ""
+    return (Path(model).resolve().name + tuning)[-_LONGEST_SYSTEM:]
 
 
 def _read_adapter(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
@@ -76,7 +82,7 @@ def caption_images(
         captions = system.captioner.caption([*pictures.values()], system.beams) if pictures else []
         for name, caption in zip(pictures, captions, strict=True):
             if caption:
-                rows.append([_item_id(system.name, name), name, caption, system.name])
+                rows.append([item_id(system.name, name), name, caption, system.name])
             else:
                 problems.append(f"{name} got an empty caption.")
     return Export(["id", "image", "caption", "system"], rows), problems
@@ -91,10 +97,3 @@ def _readable(source: Source, names: list[str], problems: list[str]) -> Iterator
             problems.append(f"{name!a} has a name that is not UTF-8.")
         except BadImage as problem:
             problems.append(f"{name} {problem}.")
-
-
-def _item_id(system: str, image: str) -> str:
-    """Make an id that names the system, so that several systems' files go into one study."""
-    whole = f"{system}:{image}"
-    hashed = f"{system}:{hashlib.sha256(image.encode()).hexdigest()[:32]}"
-    return whole if len(whole) <= _LONGEST_ID else hashed

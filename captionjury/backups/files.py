@@ -13,6 +13,7 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import connection
 
+from captioning.tuning.pruning import PROMPTS
 from jobs.broker import broker_file
 from jobs.disk import replacing
 from jobs.errors import UserError
@@ -74,6 +75,9 @@ def folders() -> list[str]:
 
 
 def walk(folder: str) -> Iterator[str]:
+    """List the files in and below a folder, less tuning's cache, which is large and is made again as needed."""
+    if folder == PROMPTS:
+        return
     inner, names = _listing(folder)
     # Backwards, an image's display copy comes before the original that vouches for it.
     paths = (f"{folder}/{name}" for name in sorted(names, reverse=True))

@@ -10,4 +10,8 @@ class EncoderUnavailable(UserError):
 
 
 def cause_of(error: Exception) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
+    text = str(error).strip() or type(error).__name__
+    if isinstance(error, ImportError):
+        # transformers names a missing package in its first sentence, and breaks its lines anywhere.
+        text = " ".join(text.split()).partition(". ")[0]
+    return text.splitlines()[0].rstrip(".")

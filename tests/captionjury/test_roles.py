@@ -41,7 +41,8 @@ NEEDS = {
         POST experiments, GET bundle, POST bundle, PATCH api-study, POST api-import, POST api-models,
         POST api-simulate, POST api-experiment,
         POST api-score, POST api-bundle, POST metrics, POST judge, POST tuning, POST cancel-tuning,
-        POST resume-tuning, GET copy-study, POST copy-study, GET close-study, GET archive-study,
+        POST resume-tuning, POST compare-tuned,
+        GET copy-study, POST copy-study, GET close-study, GET archive-study,
         POST archive-study, POST load-settings, POST api-copy-study, GET api-settings-file, GET api-invitations""",
     "owner": """POST new-invitation, POST revoke-invitation, POST set-member, POST erase, POST revoke-token, GET
         job, GET job-file, POST cancel-job, GET api-job, GET api-job-file, POST api-cancel-job,
@@ -105,7 +106,7 @@ def world(db, django_user_model, write):
     )
     tuned = {"arguments": {"options": {"method": "dico"}}, "result": made, "state": Job.State.DONE}
     tuning = Job.objects.create(kind="tune", queue="train", subject=study.subject, **tuned)
-    numbers |= dict.fromkeys(("adapter-file", "cancel-tuning", "resume-tuning"), tuning.pk)
+    numbers |= dict.fromkeys(("adapter-file", "cancel-tuning", "resume-tuning", "compare-tuned"), tuning.pk)
     numbers["api-run"] = finished_experiment(study, experiment(0.6)).pk
 
     def address(name):

@@ -5,6 +5,7 @@ from typing import Any
 from annotation.files.writing import lines
 from annotation.importing.sources import open_source
 from captioning.tuning.defaults import BEAMS, CAPTIONER, PROMPT, TOKENS
+from captioning.tuning.images import image_names
 from jobs import commands
 from jobs.errors import UserError, listed
 
@@ -32,9 +33,7 @@ class Command(commands.Command):
             if options[name] is not None and not 1 <= options[name] <= most:
                 raise UserError(f"--{name} must be from 1 to {most}.")
         source = open_source(folder)
-        # macOS puts a hidden ._NAME beside each file in a zip.
-        if not (names := sorted({name for name in source.names() if not Path(name).name.startswith("._")})):
-            raise UserError(f"{folder} has no JPEG, PNG, WebP, GIF, BMP or TIFF images.")
+        names = image_names(source, folder)
         from captioning.tuning.writing import caption_images, open_system  # slow: it imports torch
 
         asked = ("model", "adapter", "system", "prompt", "tokens", "beams")

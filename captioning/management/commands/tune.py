@@ -8,7 +8,7 @@ from django.core.files.storage import default_storage
 
 from annotation.study.creating import find_study
 from captioning.tuning.forms import CommandForm
-from captioning.tuning.runs import resume, summary
+from captioning.tuning.runs import next_step, resume, summary
 from jobs import commands
 from jobs.disk import output_file
 from jobs.errors import UserError
@@ -48,3 +48,5 @@ class Command(commands.Command):
                 default_storage.open(job.result["file"]) as adapter,
             ):
                 shutil.copyfileobj(adapter, copy)
+        if hint := next_step(study, job):
+            self.tell(hint)
