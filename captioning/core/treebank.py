@@ -99,7 +99,7 @@ _PATTERNS: list[tuple[str, Callable[[str], str]]] = [
     (f"[A-Za-z]*[A-MO-Za-mo-z](?P<after>{_NOT})", _spelt),
     (_WORD, _spelt),
     (f"{_APOSTROPHE}(?i:n{_APOSTROPHE}|em|till?|cause|[2-9]0s)", _spelt),
-    (rf"'[nN](?P<after>\s)|’[nN]", _spelt),
+    (r"'[nN](?P<after>\s)|’[nN]", _spelt),
     (rf"{_APOSTROPHE}\d\d(?P<after>\s)", _spelt),
     (f"(?i:[ldj]|dunkin|somethin|ol){_APOSTROPHE}", _spelt),
     (f"[yY]{_APOSTROPHE}(?P<after>{_ALPHA})", _spelt),

@@ -3,13 +3,13 @@
 `values` has a metric's value for every item, NaN where it has none; answers on such items are left out.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import stats
 
 from analysis.stats.estimates import Estimate, defined_mean, ratio
-from analysis.stats.resampling import Jackknife, group
+from analysis.stats.resampling import Jackknife, Resampled, group
 
 NOBODY = -1
 FEWEST_SYSTEMS = 3
@@ -41,6 +41,17 @@ class Judged:
         return Jackknife(None if unknown.all() else group(who, 0), images[self.items])
 
 
+@dataclass(frozen=True)
+class Agreement(Estimate):
+    """A figure that keeps its jackknife, so that another on the same answers can be tested against it."""
+
+    resampled: Resampled = field(kw_only=True, compare=False, repr=False)
+
+    @classmethod
+    def keeping(cls, resampled: Resampled, estimate: Estimate) -> "Agreement":
+        return cls(**vars(estimate), resampled=resampled)
+
+
 def flat_tau_c(values: np.ndarray, ratings: Judged, images: np.ndarray) -> Estimate:
     """Compute Kendall's τc (Stuart, 1953) with every single rating as a case."""
     ratings = ratings.among(np.isfinite(values))
@@ -63,7 +74,8 @@ def flat_tau_c(values: np.ndarray, ratings: Judged, images: np.ndarray) -> Estim
 
     jackknife = ratings.jackknife(images)
     rows = jackknife.each_row(lambda keep: np.array([*map(tau, keep.T)]))
-    result = jackknife.resampled(rows).estimate(len(ratings), "ratings", "coefficient")
+    resampled = jackknife.resampled(rows)
+    result = Agreement.keeping(resampled, resampled.estimate(len(ratings), "ratings", "coefficient"))
     if metric_levels < rating_levels:
         return result.noting("it has fewer distinct values than the ratings, so its τc is scaled differently")
     return result
@@ -105,9 +117,18 @@ def metric_mean(values: np.ndarray, images: np.ndarray) -> Estimate:
     return mean
 
 
+def share_of_mentions(shares: np.ndarray, mentions: np.ndarray, images: np.ndarray) -> Estimate:
+    """Pool each caption's share of its mentions, so that every mention counts alike."""
+    if not (known := mentions > 0).any():
+        return Estimate.undefined("none of its captions names an object")
+    jackknife = Jackknife(None, images[known])
+    pooled = jackknife.resampled(jackknife.means(shares[known], mentions[known]))
+    return pooled.estimate(int(mentions.sum()), "mentions", "proportion")
+
+
 def _mean(terms: np.ndarray, jackknife: Jackknife, of: str, *, proportion: bool = False) -> Estimate:
-    means = _means(jackknife, np.zeros(len(terms), int), terms)[:, 0]
-    return jackknife.resampled(means).estimate(len(terms), of, "proportion" if proportion else "real")
+    means = jackknife.resampled(_means(jackknife, np.zeros(len(terms), int), terms)[:, 0])
+    return Agreement.keeping(means, means.estimate(len(terms), of, "proportion" if proportion else "real"))
 
 
 def _means(jackknife: Jackknife, bucket: np.ndarray, terms: np.ndarray) -> np.ndarray:
@@ -143,8 +164,9 @@ def system_pearson(values: np.ndarray, answers: Judged, images: np.ndarray, syst
     if not paired:
         x, y = (each - defined_mean(each)[:, None] for each in (x, y))
     r = ratio(np.nansum(x * y, 1), np.sqrt(np.nansum(x**2, 1) * np.nansum(y**2, 1))).clip(-1, 1)
+    resampled = jackknife.resampled(r)
     if abs(r[0]) > 1 - 1e-9:
         reason = "the means lie on a line, so it has no interval"
-        return Estimate(float(r[0]), len(distinct), of, reason=reason)
+        return Agreement(float(r[0]), len(distinct), of, reason=reason, resampled=resampled)
     flat = "the metric or the answers do not tell the systems apart"
-    return jackknife.resampled(r).estimate(len(distinct), of, "coefficient", undefined=flat)
+    return Agreement.keeping(resampled, resampled.estimate(len(distinct), of, "coefficient", undefined=flat))

@@ -4,8 +4,9 @@ from itertools import compress
 
 import numpy as np
 
+from captioning.core.clip_names import PROMPT, is_published, prompt_for, without_prompt
 from captioning.core.similarity import clip_score, cosines, ref_clip_score, retrieval
-from captioning.metrics.inputs import Measured, MetricInputs
+from captioning.metrics.inputs import Measured, Metric, MetricInputs
 from jobs.errors import UserError
 from jobs.running import Run
 from learning import vectors
@@ -13,12 +14,10 @@ from learning.models import NO_ENCODER, UNNAMED_ENCODER, Encoding, VectorSpace
 from learning.scheduling import needs_encoding
 from learning.tasks.hub import EncoderUnavailable
 
-CLIP = ("openai/clip-vit-base-patch32", "sentence-transformers/clip-vit-b-32")
-
 
 def named(metric: str, encoder: str) -> str:
     """Add the encoder to a metric's name, unless it is the CLIP that the metric was published with."""
-    if encoder.lower() in CLIP:
+    if is_published(encoder):
         return metric
     return f"{metric} ({'imported vectors' if encoder == UNNAMED_ENCODER else encoder})"
 
@@ -44,25 +43,9 @@ def add_similarity(run: Run, inputs: MetricInputs, found: Measured) -> None:
     space = Encoding.objects.select_related("space").get(study=study).space
     parts = known.parts["image"], known.parts["caption"]
     images, captions = (_unit(part.vectors)[part.rows[have]] for part in parts)
-    plain = cosines(images, captions)
-    floor = f"its floor at zero ties {(plain <= 0).sum():,} of {len(plain):,} items"
-    if space.encoder.lower() not in CLIP:
-        floor += "; on this encoder it is not comparable with published CLIP-S"
-    found.metrics += [
-        inputs.metric(named("CLIP-S", space.encoder), have, clip_score(images, captions), floor),
-        inputs.metric(named("Cosine", space.encoder), have, plain),
-    ]
-
-    if (both := have & inputs.referenced).any():
-        groups = list(compress(inputs.references, both))
-        try:
-            row_of = _reference_vectors(run, space, {text for group in groups for text in group})
-        except UserError as error:
-            found.notes.append(f"RefCLIP-S is left out, as the references cannot be encoded. {_cause(error)}")
-        else:
-            references = [np.array([row_of[text] for text in group]) for group in groups]
-            values = ref_clip_score(images[both[have]], captions[both[have]], references)
-            found.metrics.append(inputs.metric(named("RefCLIP-S", space.encoder), both, values))
+    clip_s, *with_references = _clip_scores(run, inputs, found, space, have, images, captions)
+    cosine = inputs.metric(named("Cosine", space.encoder), have, cosines(images, captions))
+    found.metrics += [clip_s, cosine, *with_references]
 
     run.progress(0.5, "R@1 and MRR")
     gallery, row = np.unique(known.parts["image"].vectors, axis=0, return_inverse=True)
@@ -75,15 +58,62 @@ def add_similarity(run: Run, inputs: MetricInputs, found: Measured) -> None:
         found.metrics.append(inputs.metric(name, have, values, among))
 
 
-def _reference_vectors(run: Run, space: VectorSpace, texts: set[str]) -> dict[str, np.ndarray]:
-    key_of = {text: vectors.text_key(text) for text in sorted(texts)}
+def _clip_scores(
+    run: Run,
+    inputs: MetricInputs,
+    found: Measured,
+    space: VectorSpace,
+    have: np.ndarray,
+    images: np.ndarray,
+    captions: np.ndarray,
+) -> list[Metric]:
+    """Compute CLIP-S, and RefCLIP-S if it can be. `captions` are the study's own vectors, which have no prompt."""
+    if prompt := prompt_for(space.encoder):
+        texts = [item.caption for item in compress(inputs.items, have)]
+        try:
+            row_of = _text_vectors(run, space, prompt, set(texts))
+            captions = np.array([row_of[text] for text in texts])
+        except UserError as error:
+            prompt = ""
+            found.notes.append(
+                f"CLIP-S lacks its prompt, so it is not the published metric: the captions cannot be encoded again. "
+                f"{_cause(error)}"
+            )
+    name, reference_name = (named(metric, space.encoder) for metric in ("CLIP-S", "RefCLIP-S"))
+    if not prompt:
+        name, reference_name = without_prompt(name), without_prompt(reference_name)
+    values = clip_score(images, captions)
+    variant = f"with “{PROMPT.strip()}” before each text" if prompt else "with no prompt"
+    variant += f"; its floor at zero ties {(values == 0).sum():,} of {len(values):,} items"
+    if not is_published(space.encoder):
+        variant += "; on this encoder it is not comparable with published CLIP-S"
+    metrics = [inputs.metric(name, have, values, variant)]
+
+    if not (both := have & inputs.referenced).any():
+        return metrics
+    groups = list(compress(inputs.references, both))
+    try:
+        row_of = _text_vectors(run, space, prompt, {text for group in groups for text in group})
+    except UserError as error:
+        found.notes.append(f"RefCLIP-S is left out, as the references cannot be encoded. {_cause(error)}")
+        return metrics
+    references = [np.array([row_of[text] for text in group]) for group in groups]
+    values = ref_clip_score(images[both[have]], captions[both[have]], references)
+    return [*metrics, inputs.metric(reference_name, both, values)]
+
+
+def _text_vectors(run: Run, space: VectorSpace, prompt: str, texts: set[str]) -> dict[str, np.ndarray]:
+    """Read or encode each text's vector. With a prompt it has a key of its own, so the ranker's stay as they are."""
+    key_of = {text: vectors.text_key(prompt + text) for text in sorted(texts)}
     if len(found := vectors.read(space, "caption", key_of)) < len(key_of):
         if space.encoder in (UNNAMED_ENCODER, NO_ENCODER):
             raise UserError("The vectors were imported without their encoder's name.")
         from learning.tasks.device import job_device
         from learning.tasks.encoding import encode_inputs
 
-        encode_inputs(run, space, {"caption": {key: text for text, key in key_of.items()}}, job_device(run))
+        encode_inputs(
+            run, space, {"caption": {key: prompt + text for text, key in key_of.items()}}, job_device(run)
+        )
         found = vectors.read(space, "caption", key_of)
     return {text: _unit(vector) for text, vector in found.items()}
 

@@ -3,7 +3,8 @@
 from itertools import compress
 
 from captioning.core.meteor import Meteor
-from captioning.core.overlap import Cider, bleu, rouge_l, tokenize
+from captioning.core.overlap import Cider, bleu, rouge_l
+from captioning.core.treebank import tokenize
 from captioning.metrics.inputs import Measured, MetricInputs
 from jobs.running import Run
 

@@ -7,12 +7,15 @@ import numpy as np
 
 from annotation import vocabulary as words
 from annotation.models import Item, Reference, Study
-from captioning.core.overlap import tokenize
+from captioning.core.treebank import tokenize
 from captioning.core.validity import NOBODY, Judged
 from captioning.metrics.queueing import HUMAN
 from learning import vectors
 from learning.answers import scored_answers
 from learning.core.answers import SCORED_TASKS
+
+#: By task; and under "pairs", both kinds of comparison.
+Answers = dict[str, Judged]
 
 
 @dataclass(frozen=True)
@@ -21,13 +24,24 @@ class Metric:
     #: For each item; NaN where it has none.
     values: np.ndarray
     variant: str = ""
+    lower_is_better: bool = False
+    #: How many objects each item names, where `values` are shares of those.
+    mentions: np.ndarray | None = None
 
 
 @dataclass
 class Measured:
     metrics: list[Metric] = field(default_factory=list)
+    #: The metrics for which lower is better.
+    faults: list[Metric] = field(default_factory=list)
+    #: By an item's position, the object of each mention that its image lacks.
+    invented: dict[int, list[str]] = field(default_factory=dict)
     #: What was left out, and why.
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def every_metric(self) -> list[Metric]:
+        return [*self.metrics, *self.faults]
 
 
 class MetricInputs:
@@ -45,6 +59,7 @@ class MetricInputs:
                 by_image[image].append(text)
         self.corpus = list(by_image.values())
         self.references = [by_image.get(x.image_id or 0, []) if x.caption else [] for x in self.items]
+        self.everything = np.ones(len(self.items), bool)
         self.referenced = np.array([bool(each) for each in self.references])
 
     def metric(self, name: str, have: np.ndarray, values: np.ndarray, variant: str = "") -> Metric:
@@ -53,8 +68,8 @@ class MetricInputs:
         everywhere[have] = values
         return Metric(name, everywhere, variant)
 
-    def answers(self, criterion: str) -> dict[str, Judged]:
-        """Read people's answers by task; and under "pairs", both kinds of comparison."""
+    def answers(self, criterion: str) -> Answers:
+        """Read the answers by people that count."""
         counted = scored_answers(self.study, HUMAN, cutoff=self.study.revision).filter(criterion=criterion)
         columns = ("question__task", "question__item_a", "question__item_b", "value", "annotator")
         at = {item.pk: number for number, item in enumerate(self.items)}

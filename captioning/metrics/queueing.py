@@ -1,5 +1,6 @@
 """Ask for a study's metrics."""
 
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from django.contrib.auth.models import User
@@ -9,6 +10,8 @@ from annotation.study.counting import choose_criterion
 from annotation.study.purposes import Purpose
 from captioning.extra import require
 from captioning.kinds import METRICS
+from captioning.metrics.object_files import Objects
+from captioning.metrics.stored import last_run
 from jobs.errors import UserError
 from jobs.models import Job
 from learning.scheduling import queue_for
@@ -17,8 +20,25 @@ from learning.scheduling import queue_for
 HUMAN = Purpose.EARLIER_RATINGS
 
 
+@dataclass
+class ObjectLists:
+    """What a user gave for CHAIR. It is kept in the job's arguments, and the next run begins with it."""
+
+    objects: Objects = field(default_factory=dict)
+    vocabulary: list[list[str]] = field(default_factory=list)
+
+    @classmethod
+    def of_last_run(cls, study: Study) -> "ObjectLists":
+        job = last_run(study)
+        return cls(**job.arguments.get("lists", {})) if job else cls()
+
+
 def queue_metrics(
-    study: Study, criterion: str = "", pac: Path | None = None, user: User | None = None
+    study: Study,
+    criterion: str = "",
+    pac: Path | None = None,
+    user: User | None = None,
+    lists: ObjectLists | None = None,
 ) -> Job:
     """Queue the metrics. `pac` is a path on the worker's machine, so it must never come from a page."""
     require("pycocoevalcap", "nltk")
@@ -28,4 +48,6 @@ def queue_metrics(
     if pac and not pac.is_file():
         raise UserError(f"{pac} is not a file.")
     checkpoint = str(pac.absolute()) if pac else ""
-    return queue_for(study, METRICS, f"Metrics for {study.slug}", user, criterion=criterion, pac=checkpoint)
+    kept = asdict(lists or ObjectLists.of_last_run(study))
+    title = f"Metrics for {study.slug}"
+    return queue_for(study, METRICS, title, user, criterion=criterion, pac=checkpoint, lists=kept)

@@ -1,26 +1,29 @@
 """The Metrics page, and its downloads."""
 
+from functools import partial
 from typing import cast
 
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from analysis.downloads import download_headers
 from analysis.report.document import number
+from annotation.files.texts import TextEncoding
+from annotation.files.writing import unguard
 from annotation.models import Study
 from annotation.study.counting import choose_criterion, study_criteria
 from annotation.views.researchers import own_study
 from captioning.kinds import METRICS
 from captioning.metrics.findings import findings
-from captioning.metrics.queueing import queue_metrics
-from captioning.metrics.stored import MetricsResult, is_stale, last_run, read_items
+from captioning.metrics.forms import MetricsForm
+from captioning.metrics.stored import INVENTED, is_stale, last_run, read_csv, read_items, read_result
 from jobs.errors import UserError
 from jobs.models import Job
-from jobs.views import file_response
 from learning.scheduling import latest_job
 from learning.views.context import job_context
 
@@ -34,7 +37,8 @@ def metrics_page(request: HttpRequest, slug: str) -> HttpResponse:
     study, error = own_study(request, slug, editing=request.method == "POST"), ""
     if request.method == "POST":
         try:
-            queue_metrics(study, request.POST.get("criterion", ""), user=cast(User, request.user))
+            encoding = TextEncoding(tell=partial(messages.warning, request))
+            MetricsForm(request.POST, request.FILES).queue(study, cast(User, request.user), encoding)
             return redirect("metrics", slug)
         except UserError as refusal:
             error = str(refusal)
@@ -43,9 +47,9 @@ def metrics_page(request: HttpRequest, slug: str) -> HttpResponse:
     context = job_context(request, study, job) | {"error": error or failure}
     context["criteria"] = [*dict.fromkeys([choose_criterion(study), *study_criteria(study)])]
     if shown := last_run(study):
-        result = MetricsResult(**shown.result["metrics"])
+        result = read_result(shown)
         context |= {"shown": shown, "sections": findings(result), "stale": is_stale(study, shown)}
-        context |= _items(request, shown, [metric.name for metric in result.metrics])
+        context |= _items(request, shown, [metric.name for metric in result.every_metric])
     return render(request, "captioning/metrics.html", context)
 
 
@@ -68,6 +72,8 @@ def _items(request: HttpRequest, job: Job, names: list[str]) -> dict[str, object
         (item, [(title, number(float(item[x])).text, x == by) for x, title in columns.items() if item[x]])
         for item in page
     ]
+    for item in page:
+        item[INVENTED] = unguard(item.get(INVENTED, ""))
     starred = [name for name in names if " (" in name]
     return {"page": page, "order": order, "orders": orders, "rows": rows, "starred": starred}
 
@@ -80,11 +86,11 @@ def _finished(study: Study) -> Job:
 
 @login_required
 @require_safe
-def items_file(request: HttpRequest, slug: str) -> FileResponse:
+def items_file(request: HttpRequest, slug: str) -> HttpResponse:
     study = own_study(request, slug)
     job = _finished(study)
     try:
-        response = file_response(job)
+        response = HttpResponse(read_csv(job), content_type="text/csv; charset=utf-8")
     except FileNotFoundError:
         raise Http404 from None
     criterion, stale = job.result["metrics"]["criterion"], is_stale(study, job)
@@ -98,5 +104,5 @@ def items_file(request: HttpRequest, slug: str) -> FileResponse:
 def figures_file(request: HttpRequest, slug: str) -> JsonResponse:
     study = own_study(request, slug)
     job = _finished(study)
-    figures = job.result["metrics"] | ({"stale": True} if is_stale(study, job) else {})
+    figures = read_result(job).model_dump() | ({"stale": True} if is_stale(study, job) else {})
     return JsonResponse(figures, json_dumps_params={"indent": 1})

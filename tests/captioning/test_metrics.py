@@ -4,7 +4,6 @@ import json
 import math
 import string
 import zlib
-from importlib.metadata import distribution
 
 import numpy as np
 import pytest
@@ -51,8 +50,7 @@ def test_bleu_and_rouge_match_a_hand_calculation():
 
 
 def test_meteor_without_wordnet_matches_stems_and_says_so(monkeypatch):
-    # As under a later release of wn, the package is there and the files are not.
-    monkeypatch.setattr("captioning.core.wordnet.distribution", lambda name: distribution("nltk"))
+    monkeypatch.setattr("captioning.core.wordnet.PACKAGE", "a-package-that-is-not-installed")
     meteor = Meteor()
     # Three of three words match, in one chunk, and the reference has four.
     expected = 0.75 / (0.9 + 0.1 * 0.75) * (1 - 0.5 / 27)
