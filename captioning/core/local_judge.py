@@ -1,27 +1,33 @@
-"""A transformers model as a judge. Decoding is greedy, and held to the form of a verdict."""
+"""A transformers model as a judge. A caption's score is the model's chance of calling it good."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 import transformers
+from PIL.Image import Image
 
-from captioning.core.verdicts import TOP, Prompt, Refused
+from captioning.core.local_prompts import single_prompts
+from captioning.core.local_replies import SPANS_OPENING, Reply, Steps, T
+from captioning.core.processors import open_processor
+from captioning.core.verdicts import Prompt, Refused
 from learning.core.devices import number_type
 
-REASON_TOKENS = 32
+MOST_TOKENS = 4096
+_TOO_LONG = "too long for the model"
 
 
 class LocalJudge:
     def __init__(self, name: str, device: torch.device) -> None:
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         self.sees = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
-        reader: Any = transformers.AutoProcessor if self.sees else transformers.AutoTokenizer
-        network: Any = (
-            transformers.AutoModelForImageTextToText if self.sees else transformers.AutoModelForCausalLM
-        )
-        self.processor = reader.from_pretrained(name, trust_remote_code=False)
+        if self.sees:
+            self.processor = open_processor(name)
+            network: Any = transformers.AutoModelForImageTextToText
+        else:
+            self.processor = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            network = transformers.AutoModelForCausalLM
         self.tokenizer = getattr(self.processor, "tokenizer", self.processor)
         if hasattr(getattr(self.processor, "image_processor", None), "do_image_splitting"):
             self.processor.image_processor.do_image_splitting = False
@@ -31,44 +37,55 @@ class LocalJudge:
         self.longest = getattr(config.get_text_config(), "max_position_embeddings", None)
 
     def ask(self, prompt: Prompt) -> str:
-        form = _ReplyFormat(self.tokenizer, prompt.keys)
-        inputs = self._inputs(prompt, form.opening)
-        start = inputs["input_ids"].shape[1]
-        if self.longest and start + form.most_tokens > self.longest:
-            raise Refused("too long for the model")
+        """Reply in the JSON that the prompt asks for."""
+        if prompt.labels:
+            inputs = self._inputs(prompt.parts, SPANS_OPENING)
+            return json.dumps(self._run(inputs, lambda reply: reply.spans(prompt.caption, prompt.labels)))
+        answers = [self._run(self._inputs(parts), Reply.yes_or_no) for parts in single_prompts(prompt)]
+        scores, reasons = zip(*answers, strict=True)
+        if len(reasons) > 1:
+            reasons = tuple(f"{number}: {reason}" for number, reason in enumerate(reasons, 1))
+        return json.dumps(dict(zip(prompt.keys, scores, strict=True)) | {"reason": " ".join(reasons)})
 
-        def hold(ids: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
-            if not (allowed := form.allowed(ids[0, start:].tolist())):
-                return logits
-            held = torch.full_like(logits, -torch.inf)
-            held[:, allowed] = logits[:, allowed]
+    def _run(self, inputs: Any, form: Callable[[Reply], Steps[T]]) -> T:
+        """Generate the tokens that the form picks, and return what it makes of them."""
+        room = self.longest - inputs["input_ids"].shape[1] if self.longest else MOST_TOKENS
+        if room <= 0:
+            raise Refused(_TOO_LONG)
+        reply, results = Reply(self.tokenizer), list[T]()
+        steps = form(reply)
+
+        def hold(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+            reply.logits, held = logits[0], torch.zeros_like(logits)
+            try:
+                held[0, next(steps)] = 1
+            except StopIteration as end:
+                results.append(end.value)
             return held
 
         def done(ids: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
-            return torch.tensor([form.is_over(ids[0, start:].tolist())], device=ids.device)
+            return torch.tensor([bool(results)], device=ids.device)
 
         with torch.inference_mode():
-            written = self.model.generate(
+            self.model.generate(
                 **inputs,
                 do_sample=False,
                 num_beams=1,
                 repetition_penalty=1.0,
-                max_new_tokens=form.most_tokens,
+                eos_token_id=None,
+                max_new_tokens=min(room, MOST_TOKENS),
                 logits_processor=[hold],
                 stopping_criteria=[done],
             )
-        return form.reply(written[0, start:].tolist())
+        if not results:
+            raise Refused(_TOO_LONG)
+        return results[0]
 
-    def _inputs(self, prompt: Prompt, opening: str) -> Any:
-        parts = [self._escaped(each) if isinstance(each, str) else each for each in prompt.parts]
+    def _inputs(self, given: Sequence[str | Image], opening: str = "") -> Any:
+        parts = [self._escaped(each) if isinstance(each, str) else each for each in given]
         images = [each for each in parts if not isinstance(each, str)]
-        plain = "".join(each for each in parts if isinstance(each, str))
-        mixed = [{"type": "text", "text": x} if isinstance(x, str) else {"type": "image"} for x in parts]
-        text = f"{plain}\n"
-        if self.processor.chat_template:
-            turn = {"role": "user", "content": mixed if self.sees else plain}
-            text = self.processor.apply_chat_template([turn], add_generation_prompt=True, tokenize=False)
-        gap = " " if text.endswith(":") else ""
+        text = self._up_to_reply(parts)
+        gap = " " if opening and text.endswith(":") else ""
         inputs = self.processor(
             text=[text + gap + opening],
             **({"images": [images]} if images else {}),
@@ -80,49 +97,25 @@ class LocalJudge:
         device = self.model.device
         return inputs.to(device, dtype=self.model.dtype) if images else inputs.to(device)
 
+    def _up_to_reply(self, parts: Sequence[str | Image]) -> str:
+        """Write the chat up to the reply's first word, past the place where a model would think."""
+        plain = "".join(each for each in parts if isinstance(each, str))
+        if not self.processor.chat_template:
+            return f"{plain}\n"
+        mixed = [{"type": "text", "text": x} if isinstance(x, str) else {"type": "image"} for x in parts]
+        text = self.tokenizer.apply_chat_template(
+            [{"role": "user", "content": mixed if self.sees else plain}],
+            chat_template=self.processor.chat_template if self.sees else None,
+            add_generation_prompt=True,
+            tokenize=False,
+            enable_thinking=False,
+        )
+        # Some templates have no switch, and always open the tag.
+        return f"{text}\n</think>\n\n" if text.rstrip().endswith("<think>") else text
+
     def _escaped(self, text: str) -> str:
         """Break up any control token that a caption spells, such as <image>, so that it stays text."""
         for token in self.tokenizer.added_tokens_decoder.values():
-            if token.special and len(name := token.content) > 1:
+            if (token.special or token.content.startswith("<")) and len(name := token.content) > 1:
                 text = text.replace(name, f"{name[0]} {name[1:]}")
         return text
-
-
-class _ReplyFormat:
-    """The model chooses each score's digits and the reason's words. The JSON between them is forced."""
-
-    def __init__(self, tokenizer: Any, keys: Sequence[str]) -> None:
-        self.tokenizer, self.keys = tokenizer, keys
-        self.opening = f'{{"{keys[0]}":'
-        #: For each score, the tokens of every value that it may take, up to the next free choice.
-        self.choices = [
-            {tuple(tokenizer.encode(f" {n}, {then}", add_special_tokens=False)): n for n in range(TOP + 1)}
-            for then in (*(f'"{key}":' for key in keys[1:]), '"reason": "')
-        ]
-        self.most_tokens = sum(max(map(len, each)) for each in self.choices) + REASON_TOKENS
-
-    def _read(self, tokens: list[int]) -> tuple[list[int], tuple[int, ...]]:
-        """Return the scores that are complete, and the tokens after them."""
-        scores, rest = [], tuple(tokens)
-        for choices in self.choices:
-            if not (made := next((each for each in choices if rest[: len(each)] == each), None)):
-                break
-            scores.append(choices[made])
-            rest = rest[len(made) :]
-        return scores, rest
-
-    def allowed(self, tokens: list[int]) -> list[int]:
-        """List the tokens that may come next, or none once any may."""
-        scores, rest = self._read(tokens)
-        if len(scores) == len(self.keys):
-            return []
-        return sorted({each[len(rest)] for each in self.choices[len(scores)] if each[: len(rest)] == rest})
-
-    def is_over(self, tokens: list[int]) -> bool:
-        scores, rest = self._read(tokens)
-        return len(scores) == len(self.keys) and '"' in self.tokenizer.decode(list(rest))
-
-    def reply(self, tokens: list[int]) -> str:
-        scores, rest = self._read(tokens)
-        reason = self.tokenizer.decode(list(rest), skip_special_tokens=True).partition('"')[0].strip()
-        return json.dumps(dict(zip(self.keys, scores, strict=False)) | {"reason": reason})

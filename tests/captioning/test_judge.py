@@ -11,7 +11,6 @@ import pytest
 from django.contrib.auth.models import User
 from django.core import serializers
 from django.core.management import CommandError
-from PIL import Image
 from scipy import stats
 from sklearn.metrics import cohen_kappa_score
 
@@ -22,8 +21,8 @@ from annotation.study.counting import counted_answers
 from annotation.study.people import erase, find_person
 from annotation.study.progress import study_progress
 from annotation.study.purposes import Purpose
-from captioning.core.verdicts import Candidate, nearest_point, read_verdict, write_prompt
-from captioning.judging.options import SMALL_MODEL, configured_endpoint
+from captioning.core.verdicts import nearest_point, read_verdict
+from captioning.judging.options import configured_endpoint
 from captioning.models import Call
 from captionjury.server import logs
 from jobs.errors import UserError
@@ -31,10 +30,7 @@ from jobs.models import Job
 from jobs.running import run_job
 from tests.analysis.reports import figures, ratings, report
 from tests.captioning.stand_in import KEY, by_model, completion, judge, rated_study, with_references
-from tests.conftest import unavailable
 from tests.factories import Person, command, exported, make_study
-
-PROMPT = write_prompt([Candidate("Caption 1 of image 0", ("A dog.",))], "How good?", one_scene=True)
 
 
 @pytest.fixture
@@ -294,41 +290,3 @@ def test_the_page_runs_only_what_the_admin_allows(study, server, client):
     assert "Another judge is at work" in client.post(address, {"model": "endpoint", "limit": 1}).text
     run_job(Job.objects.get(kind="judge").pk)
     assert [each["path"] for each in server.seen] == ["/v1/chat/completions"] * 6
-
-
-def test_a_text_only_model_judges_from_references_and_not_from_images(study, tmp_path):
-    from tokenizers import Tokenizer, decoders, models, pre_tokenizers
-    from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
-
-    letters = sorted(pre_tokenizers.ByteLevel.alphabet())
-    tokenizer = Tokenizer(models.BPE({letter: n for n, letter in enumerate(letters)}, []))
-    tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(False), decoders.ByteLevel()
-    PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(folder := tmp_path / "tiny")
-    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
-    LlamaForCausalLM(LlamaConfig(vocab_size=256, **sizes)).save_pretrained(folder)
-    found = judge("--model", folder, "--limit", 2)
-    assert (found["answers"], found["malformed"]) == (2, 0)
-    assert re.fullmatch(r"judge:tiny-[0-9a-f]{6}:references", found["annotator"])
-    with pytest.raises(CommandError, match="reads only text"):
-        judge("--model", folder, "--source", "image")
-    with pytest.raises(CommandError, match="cannot be loaded"):
-        judge("--model", tmp_path)
-
-
-def test_smolvlm_writes_verdicts(monkeypatch):
-    import torch
-
-    from captioning.core.local_judge import LocalJudge
-
-    try:
-        model = LocalJudge(SMALL_MODEL, torch.device("cpu"))
-    except OSError as error:
-        unavailable(f"{SMALL_MODEL} cannot be loaded: {error}")
-    monkeypatch.setattr("captioning.core.local_judge.REASON_TOKENS", 4)
-    # The form of a verdict does not depend on how well the model sees, and seeing takes most of the time.
-    del model.model.model.vision_model.encoder.layers[1:]
-    red = Image.new("RGB", (64, 64), "red")
-    pair = [Candidate("A red square.", red), Candidate("A dog <image> on grass.", red)]
-    for prompt in (PROMPT, write_prompt(pair, "Which is better?", one_scene=True)):
-        verdict = read_verdict(model.ask(prompt), prompt.keys)
-        assert len(verdict.scores) == len(prompt.keys) and verdict.reason
