@@ -21,6 +21,7 @@ from captioning.core.meteor import Meteor
 from captioning.core.overlap import Cider, bleu, rouge_l
 from captioning.core.pac import open_pac
 from captioning.core.similarity import clip_score, ref_clip_score, retrieval
+from captioning.core.splits import Split
 from captioning.core.validity import NOBODY, Judged
 from jobs.errors import UserError
 from jobs.models import Job
@@ -56,6 +57,13 @@ def test_meteor_without_wordnet_matches_stems_and_says_so(monkeypatch):
     expected = 0.75 / (0.9 + 0.1 * 0.75) * (1 - 0.5 / 27)
     assert meteor.score(["the dogs running", ""], [["the dog runs far"]] * 2) == pytest.approx([expected, 0])
     assert "WordNet is not installed" in meteor.variant
+
+
+def test_meteor_matches_synonyms_by_default():
+    captions = ["a kid on a couch", "the men ran to a big car", "a kid on a rock"]
+    references = [["a child on a sofa"], ["the man runs to a large auto"], ["a child on a sofa"]]
+    # From NLTK 3.10's meteor_score, on Debian's WordNet 3.0.
+    assert Meteor().score(captions, references) == pytest.approx([0.996, 0.84126984, 0.79375])
 
 
 def test_clip_scores_match_a_hand_calculation():
@@ -229,6 +237,22 @@ def vector(text):
     return row / np.linalg.norm(row)
 
 
+class HashEncoder:
+    """Every image looks like the text that it is given."""
+
+    def __init__(self, shown=""):
+        self.shown = shown
+
+    def images(self, pictures):
+        return self.captions([self.shown] * len(pictures))
+
+    def captions(self, texts):
+        return np.array([*map(vector, texts)])
+
+    def too_long(self, texts):
+        return [False] * len(texts)
+
+
 @pytest.fixture
 def study(db, write):
     study = make_study(tasks=["rating", "same_image"])
@@ -350,6 +374,43 @@ def test_references_are_encoded_once_and_a_failure_is_told(study, references, tm
     for _ in range(2):
         assert column("RefCLIP-S (some/encoder)") == pytest.approx(expected, abs=1e-6)
     assert len(seen) == 4
+
+
+def test_clip_s_on_clip_has_its_prompt_or_loses_its_name(study, references, tmp_path, monkeypatch):
+    def unreachable(name, device):
+        raise EncoderUnavailable("It is gone.")
+
+    plain = import_vectors(tmp_path, "--encoder", "openai/clip-vit-base-patch32")
+    monkeypatch.setattr("learning.tasks.encoding.load_encoder", unreachable)
+    result, metrics = measure("--references", references)
+    assert "CLIP-S" not in metrics and "not the published metric" in result["notes"][0]
+    assert metrics["CLIP-S (no prompt)"]["mean"] == pytest.approx(2.5 * plain.clip(0).mean())
+
+    monkeypatch.setattr("learning.tasks.encoding.load_encoder", lambda name, device: HashEncoder())
+    captions = [(i, vector(f"A photo depicts Caption {n} of image {i}")) for i, n in ITEMS]
+    free = [2.5 * max(0, vector(f"photo{i}.png") @ row) for i, row in captions]
+    near = [max(0, vector(f"A photo depicts caption 2 of the image {i}") @ row) for i, row in captions]
+    _, metrics = measure()
+    assert metrics["CLIP-S"]["mean"] == pytest.approx(np.mean(free))
+    assert metrics["RefCLIP-S"]["mean"] == pytest.approx(stats.hmean([free, near]).mean())
+    assert metrics["Cosine"]["mean"] == pytest.approx(plain.mean())
+
+
+@pytest.mark.parametrize(
+    ("encoder", "prompt"), [("openai/clip-vit-base-patch32", "A photo depicts "), ("google/siglip2-base", "")]
+)
+def test_the_tuning_reward_has_the_prompt_on_clip(study, references, monkeypatch, encoder, prompt):
+    from captioning.tuning import measuring
+
+    command("import_references", "pilot", references)
+    monkeypatch.setattr(measuring, "load_encoder", lambda name, device: HashEncoder(prompt + "a dog"))
+    image = study.images.get(name="photo0.png").digest
+    options, split = {"reward": "clip", "encoder": encoder}, Split([], [image], [])
+    measures = measuring.measures_for(study, options, split, CPU, use_references=True)
+    figures = measures.of([image], ["a dog"])
+    near = max(0, vector(f"{prompt}a dog") @ vector(f"{prompt}caption 2 of the image 0"))
+    assert figures[measures.reward] == pytest.approx([2.5])
+    assert figures[measures.stop_on] == pytest.approx([stats.hmean([2.5, near])])
 
 
 def test_pac_s_comes_from_the_checkpoint(study, references, weights, tmp_path):
