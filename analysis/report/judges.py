@@ -133,7 +133,12 @@ def _shared(task: str, own: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame:
     """Select people's answers to the model's questions, and add its answer as `judged`."""
     judged = dict(zip(own["items"], own["marks" if task == words.SPANS else "aligned"], strict=True))
     shared = people.loc[np.array([each in judged for each in people["items"]], dtype=bool)]
-    return shared.assign(judged=[judged[each] for each in shared["items"]])
+    shared = shared.assign(judged=[judged[each] for each in shared["items"]])
+    if task != words.SPANS:
+        return shared
+    # Offsets into another text say nothing of this one.
+    marks = zip(shared["marks"], shared["judged"], strict=True)
+    return shared.loc[np.array([one.caption == other.caption for one, other in marks], dtype=bool)]
 
 
 def _position_bias(own: pd.DataFrame) -> PositionBias:

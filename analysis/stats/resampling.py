@@ -19,6 +19,7 @@ Scale = Literal["real", "positive", "proportion", "coefficient", "reliability"]
 # answers times groups passes _WORK.
 _SINGLY, _FEWEST_GROUPS, _MOST_GROUPS, _WORK = 250, 30, 100, 1_000_000
 _MASK_CELLS = 500_000
+FOR_THESE_PEOPLE = "the interval holds for these annotators only, as there are too few to resample"
 
 
 def scale_of(statistic: str) -> Scale:
@@ -72,11 +73,22 @@ class Resampled:
         freedom = total**2 / sum(variance**2 / df for variance, df in parts)
         return float(np.sqrt(total)), float(max(freedom, min(df for _, df in parts)))
 
-    def estimate(self, n: int, of: str, scale: Scale = "real", *, undefined: str = "") -> Estimate:
-        """Give the value its interval. `undefined` is the reason to give if the value does not exist."""
+    def estimate(
+        self,
+        n: int,
+        of: str,
+        scale: Scale = "real",
+        *,
+        undefined: str = "",
+        spread: tuple[float, float] | None = None,
+    ) -> Estimate:
+        """Give the value its interval. `undefined` is the reason to give if the value does not exist.
+
+        `spread` is a standard error and its degrees of freedom, to use in place of the figure's own.
+        """
         if not np.isfinite(self.value):
             return Estimate.undefined(undefined or "there are too few answers", n, of)
-        error, freedom = self.spread()
+        error, freedom = spread or self.spread()
         if np.isnan(error):
             return Estimate(self.value, n, of, reason="too few answers for an interval")
         bounded = scale not in ("real", "positive")
@@ -88,7 +100,7 @@ class Resampled:
         reach = critical_t(freedom) * error
         note = ""
         if self.annotators and sum(map(math.isfinite, self.annotators.values())) < 2:
-            note = "the interval holds for these annotators only, as there are too few to resample"
+            note = FOR_THESE_PEOPLE
         return Estimate(self.value, n, of, _interval(self.value, reach, scale), note=note)
 
     def _at_the_edge(self, n: int, of: str, scale: Scale) -> Estimate:

@@ -13,12 +13,11 @@ from analysis.report.agreement import Estimates, statistics_for
 from analysis.report.evidence import Evidence
 from analysis.stats import judged_words, standing_in
 from analysis.stats.estimates import Estimate
+from analysis.stats.judge_intervals import agreement_estimate
 from analysis.stats.judged_words import JudgedWords
 from analysis.stats.marked_words import MarkedWords
-from analysis.stats.resampling import Scale
+from analysis.stats.resampling import Scale, scale_of
 from annotation.vocabulary import SPANS
-
-_NO_SPREAD = "the answers do not vary enough"
 
 
 @dataclass(frozen=True)
@@ -55,14 +54,18 @@ def measure_agreement(task: str, answers: pd.DataFrame, evidence: Evidence, fewe
     # Rounding error must not pass for variation.
     judge, people, difference = judge.round(12), people.round(12), (judge - people).round(12)
 
+    loads = np.bincount(answers["group"])
+
     def estimates(rows: np.ndarray, scale: Scale | None = None) -> Estimates:
-        return jackknife.estimates(
-            dict(zip(names, rows.T, strict=True)), questions, "questions", _NO_SPREAD, scale
-        )
+        return {
+            name: agreement_estimate(jackknife.resampled(values), loads, questions, scale or scale_of(name))
+            for name, values in zip(names, rows.T, strict=True)
+        }
 
     def for_these_people(rows: np.ndarray, scale: Scale) -> Estimate:
-        figure = jackknife.over_questions(rows[:, names.index(kappa)])
-        return figure.estimate(questions, "questions", scale, undefined=_NO_SPREAD)
+        return agreement_estimate(
+            jackknife.over_questions(rows[:, names.index(kappa)]), loads, questions, scale
+        )
 
     agreement = Agreement(estimates(judge), estimates(people), estimates(difference, "real"))
     return Measured(agreement, for_these_people(judge, "coefficient"), for_these_people(difference, "real"))

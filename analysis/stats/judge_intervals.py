@@ -1,0 +1,47 @@
+"""Intervals for a judge's agreement with people, which pools all answers however unevenly people gave them.
+
+The plain two-way jackknife covers too rarely where one person gave much of the answers, or a few questions hold most of
+the disagreement. `benchmarks/judges/coverage.py` measures these.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from analysis.stats.estimates import Estimate
+from analysis.stats.resampling import FOR_THESE_PEOPLE, Resampled, Scale
+from analysis.stats.t_test import cautious_test, two_way_test
+
+#: Without someone who gave this share of the answers, too few pairs of answers are left to show how they differ.
+_IRREPLACEABLE = 0.4
+#: Someone is heavy who gave this share of the answers, and twice an even share.
+_HEAVY = 0.2
+_NO_SPREAD = "the answers do not vary enough"
+_FOR_THE_BUSIEST = (
+    "the interval does not allow for replacing an annotator who gave 40% of the answers or more"
+)
+
+
+def agreement_estimate(figure: Resampled, answers: np.ndarray, questions: int, scale: Scale) -> Estimate:
+    """Give the figure its interval. `answers` counts each annotator group's."""
+    shares = answers / answers.sum()
+    resampled = {who: shift for who, shift in figure.annotators.items() if shares[who] < _IRREPLACEABLE}
+    note = ""
+    if len(resampled) < len(figure.annotators):
+        resampled, note = (resampled, _FOR_THE_BUSIEST) if len(resampled) > 1 else ({}, FOR_THESE_PEOPLE)
+    figure, shares = replace(figure, annotators=resampled), shares[[*resampled]]
+    test = two_way_test(figure)
+    if resampled and shares.max() >= max(_HEAVY, 2 * shares.mean()):
+        test = cautious_test(figure, shares.sum() ** 2 / (shares**2).sum())
+    spread = test and (test.error, min(test.freedom, _freedom_by_kurtosis(np.concatenate(figure.questions))))
+    estimate = figure.estimate(questions, "questions", scale, undefined=_NO_SPREAD, spread=spread)
+    return estimate.noting(note) if estimate.ci95 else estimate
+
+
+def _freedom_by_kurtosis(shifts: np.ndarray) -> float:
+    """Give the degrees of freedom of a χ² that is as uncertain as these shifts' variance."""
+    shifts = shifts[np.isfinite(shifts)]
+    squares = (shifts - shifts.sum() / max(len(shifts), 1)) ** 2
+    if not squares.any() or not squares.var():
+        return np.inf
+    return float(2 * len(squares) * squares.mean() ** 2 / squares.var())
