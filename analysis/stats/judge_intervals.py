@@ -16,6 +16,7 @@ from analysis.stats.t_test import cautious_test, two_way_test
 _IRREPLACEABLE = 0.4
 #: Someone is heavy who gave this share of the answers, and twice an even share.
 _HEAVY = 0.2
+_RANGES = {"real": (-np.inf, np.inf), "coefficient": (-1, 1), "proportion": (0, 1)}
 _NO_SPREAD = "the answers do not vary enough"
 _FOR_THE_BUSIEST = (
     "the interval does not allow for replacing an annotator who gave 40% of the answers or more"
@@ -33,9 +34,15 @@ def agreement_estimate(figure: Resampled, answers: np.ndarray, questions: int, s
     test = two_way_test(figure)
     if resampled and shares.max() >= max(_HEAVY, 2 * shares.mean()):
         test = cautious_test(figure, shares.sum() ** 2 / (shares**2).sum())
-    spread = test and (test.error, min(test.freedom, _freedom_by_kurtosis(np.concatenate(figure.questions))))
+    spread = test and (test.error, test.freedom)
     estimate = figure.estimate(questions, "questions", scale, undefined=_NO_SPREAD, spread=spread)
-    return estimate.noting(note) if estimate.ci95 else estimate
+    if estimate.ci95 is None:
+        return estimate
+    if test and (freedom := _freedom_by_kurtosis(np.concatenate(figure.questions))) < test.freedom:
+        # Not on the transformed scale, where one mistake in a hundred would let κ reach down to chance.
+        low, high = np.clip(replace(test, freedom=freedom).ci95, *_RANGES[scale]).tolist()
+        estimate = replace(estimate, ci95=(min(low, estimate.ci95[0]), max(high, estimate.ci95[1])))
+    return estimate.noting(note)
 
 
 def _freedom_by_kurtosis(shifts: np.ndarray) -> float:

@@ -5,17 +5,18 @@ python -m benchmarks.judges.coverage [STUDIES_A_CASE] [FIRST_SEED]
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
 
 import numpy as np
 from scipy import stats
 from sklearn.metrics import cohen_kappa_score, f1_score
 
 from analysis.report.evidence import gather
-from analysis.report.judges import JudgedTask, judges
+from analysis.report.judging.agreement import measure_agreement
+from analysis.report.judging.chance import against_chance
 from analysis.stats.estimates import Estimate
+from analysis.stats.standing_in import position_bias
 from annotation import vocabulary as words
-from benchmarks.judges.studies import TASKS, Design, answered, simulate
+from benchmarks.judges.studies import TASKS, Design, Study, answered, simulate
 
 DESIGNS = {
     "8 people, 100 questions, 3 answers each": Design(),
@@ -32,6 +33,8 @@ DESIGNS = {
 }
 COLUMNS = ("with_people", "judge_with_people", "between_people", "difference", "first_share")
 _POPULATION = 100_000
+#: Only its seed is used.
+_EVIDENCE = gather([])
 
 #: By column and figure.
 Truth = dict[str, dict[str, float]]
@@ -48,7 +51,7 @@ def true_figures(design: Design, task: str) -> Truth:
     truth = {"with_people": judge, "judge_with_people": judge, "between_people": people}
     truth["difference"] = {name: judge[name] - people[name] for name in judge}
     if task == words.SAME_IMAGE and study.judged.any():
-        truth["first_share"] = {"first_share": np.mean((study.judged == study.order)[study.judged != 0])}
+        truth["first_share"] = {"first_share": _chose_first(study).mean()}
     return truth
 
 
@@ -64,16 +67,23 @@ def _figures(task: str, first: np.ndarray, second: np.ndarray) -> dict[str, floa
     return found | {"agreement_ties_as_coin_tosses": np.mean(1 + first * second) / 2}
 
 
-def judged_task(design: Design, task: str, seed: int) -> JudgedTask:
-    rows = simulate(design, task, np.random.default_rng(seed)).rows()
-    return judges(rows, gather(rows))[0].tasks[task]
+def measured(study: Study) -> tuple[list[tuple[str, str, Estimate]], bool]:
+    """List the report's estimates by column and name, and say whether it calls the judge useless."""
+    shared = study.shared_answers()
+    on_all = measure_agreement(study.task, shared, _EVIDENCE, 1)
+    on_same = measure_agreement(study.task, shared[shared.duplicated("key", keep=False)], _EVIDENCE, 2)
+    columns = {"with_people": on_all.agreement.judge_with_people, **vars(on_same.agreement)}
+    if study.task == words.SAME_IMAGE:
+        columns["first_share"] = {"first_share": position_bias(_chose_first(study))[0]}
+    habit = "one answer" if (study.judged == study.judged.flat[0]).all() else ""
+    chance = against_chance(habit, len(study.judged), on_all.kappa, on_same.kappa_difference)
+    return [
+        (column, *each) for column, figures in columns.items() for each in figures.items()
+    ], chance.useless
 
 
-def estimates(found: JudgedTask) -> Iterator[tuple[str, str, Estimate]]:
-    for column, figures in {"with_people": found.with_people, **vars(found.same_questions)}.items():
-        yield from ((column, name, estimate) for name, estimate in figures.items())
-    if found.position_bias:
-        yield "first_share", "first_share", found.position_bias.first_share
+def _chose_first(study: Study) -> np.ndarray:
+    return (study.judged == study.order)[study.judged != 0]
 
 
 def design_row(design: Design, seeds: range) -> list[str]:
@@ -82,9 +92,10 @@ def design_row(design: Design, seeds: range) -> list[str]:
     useless = []
     for task in TASKS:
         truth = true_figures(design, task)
-        for found in (judged_task(design, task, seed) for seed in seeds):
-            useless.append(found.against_chance.useless)
-            for column, name, estimate in estimates(found):
+        for seed in seeds:
+            estimates, is_useless = measured(simulate(design, task, np.random.default_rng(seed)))
+            useless.append(is_useless)
+            for column, name, estimate in estimates:
                 if estimate.ci95:
                     low, high = estimate.ci95
                     held[column, task, name].append(low - 1e-9 <= truth[column][name] <= high + 1e-9)

@@ -24,8 +24,10 @@ DESIGNS = {
     "only 1 of 12 has enough questions": replace(_ALIKE, people=12, questions=60, has_heavy=True),
     "1 of 3 answers at random": replace(_ALIKE, careless=1),
     "10 questions on each of 10 images": replace(_ALIKE, per_image=10),
+    "30 questions on each of 10 images": replace(_ALIKE, questions=300, per_image=30),
     "skewed answers, 40 questions": replace(_ALIKE, questions=40, is_skewed=True),
-    "near-perfect people, 30 questions": replace(_ALIKE, questions=30, noise=0.02),
+    "3 near-perfect people, 30 questions": replace(_ALIKE, questions=30, noise=0.02),
+    "2 near-perfect people, 30 questions": replace(_ALIKE, people=2, answers=(2,), questions=30, noise=0.02),
 }
 _LEADS = {words.RATING: alt_test.leads_on_ratings, words.SAME_IMAGE: alt_test.leads_on_choices}
 _POPULATION = 100_000

@@ -1,17 +1,17 @@
 """Simulated studies with a model judge. Everyone sees a question's latent value through noise."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+import pandas as pd
 
 from annotation import vocabulary as words
-from annotation.files.answers import AnswerRow
 from annotation.files.marks import Marks, Span
 
 TASKS = (words.RATING, words.SAME_IMAGE, words.SPANS)
 WORDS = 10
 _CAPTION = " ".join("x" * WORDS)
-_OUTCOMES = {value: name for name, value in words.OUTCOME_VALUES.items()}
 
 
 @dataclass(frozen=True)
@@ -52,26 +52,23 @@ class Study:
     #: 1 if the judge saw item a first, else -1.
     order: np.ndarray
 
-    def rows(self) -> list[AnswerRow]:
-        people = zip(self.who, self.question, self.value, strict=True)
-        rows = [self._row(f"p{who}", question, value) for who, question, value in people]
-        for question, value in enumerate(self.judged):
-            row = self._row("model", question, value)
-            first = row.item_a if self.order[question] > 0 else row.item_b
-            rows.append(row._replace(annotator_kind=words.MODEL, left_item=first))
-        return rows
+    def shared_answers(self) -> pd.DataFrame:
+        """Make the frame that `measure_agreement` takes."""
+        columns = {"task": self.task, "annotator_kind": words.PERSON, "group": self.who, "key": self.question}
+        columns["image_number_a"] = self.image[self.question]
+        if self.task != words.SPANS:
+            return pd.DataFrame(columns | {"aligned": self.value, "judged": self.judged[self.question]})
+        marks, judged = (
+            [_marks(row.tobytes()) for row in each] for each in (self.value, self.judged[self.question])
+        )
+        return pd.DataFrame(columns | {"marks": marks, "judged": judged})
 
-    def _row(self, name: str, question: int, value: np.ndarray) -> AnswerRow:
-        item, image = f"a{question}", f"i{self.image[question]}"
-        if self.task == words.RATING:
-            return AnswerRow(name, self.task, item, "", float(value), image_a=image)
-        if self.task == words.SPANS:
-            spans = tuple(Span(2 * word, 2 * word + 1, "wrong") for word in np.flatnonzero(value).tolist())
-            return AnswerRow(
-                name, self.task, item, "", len(spans), image_a=image, marks=Marks(_CAPTION, spans)
-            )
-        outcome = _OUTCOMES[int(value)]
-        return AnswerRow(name, self.task, item, f"b{question}", outcome, image_a=image, image_b=image)
+
+@cache
+def _marks(is_marked: bytes) -> Marks:
+    return Marks(
+        _CAPTION, tuple(Span(2 * word, 2 * word + 1, "wrong") for word in range(WORDS) if is_marked[word])
+    )
 
 
 def simulate(design: Design, task: str, rng: np.random.Generator) -> Study:

@@ -40,8 +40,16 @@ class Results:
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(paragraphs + tables)}</div>'
 
     def _sentences(self) -> list[str]:
-        said = dict.fromkeys([*self.figures["findings"], *self.figures["cautions"]])
+        said = dict.fromkeys([*self.figures["findings"], *self.figures["cautions"], *self._on_judges()])
         return [*said] or ["No answer counts towards a report yet."]
+
+    def _on_judges(self) -> list[str]:
+        return [
+            f"{judge['annotator']}, {task}: {figures['alt_test']['sentence']}"
+            for judge in self.figures["judges"]
+            for task, figures in judge["tasks"].items()
+            if "alt_test" in figures  # an older server's report has none
+        ]
 
 
 def _frame(records: list[dict[str, Any]], keys: list[str]) -> pd.DataFrame:

@@ -122,8 +122,9 @@ def test_spans_change_no_other_figure_and_are_under_every_criterion():
     spans = [*span_rows(40), marking("p0", "x0", "a b", (0, 1, "x"), criterion="fluency"), model]
     alone, mixed = figures(rated), figures([*spans, *rated])
     assert mixed["tasks"].pop("spans")["spans"] == 41
-    for key in ("criterion", "tasks", "leaderboards", "quality", "judges", "time_hypothesis"):
+    for key in ("criterion", "tasks", "leaderboards", "quality", "time_hypothesis"):
         assert mixed[key] == alone[key]
+    assert [*mixed["judges"][0]["tasks"]] == ["spans"]
     assert mixed["answers"]["used"] == 8 + 11
 
 
