@@ -18,9 +18,7 @@ from captioning.core import validity
 from captioning.core.metric_tests import paired_difference
 from captioning.core.validity import Judged
 
-SYSTEMS, METRICS = 5, 8
-#: τc is slow to resample, so it gets fewer metrics.
-METRICS_FOR_TAU = 3
+SYSTEMS, METRICS = 5, 6
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ def simulate(design: Design, rng: np.random.Generator) -> Iterator[tuple[str, li
     leniency = 0.4 * rng.normal(size=design.annotators)[who]
     ratings = Judged(first[None], np.clip(np.round(2.5 + felt(first) + leniency), 1, 5), who)
     same, cross = (compared(each * SYSTEMS + other_system) for each in (image, other_image))
-    yield "τc", [validity.flat_tau_c(x, ratings, images) for x in metrics[:METRICS_FOR_TAU]]
+    yield "τc", [validity.flat_tau_c(x, ratings, images) for x in metrics]
     yield "same image", [validity.pair_accuracy(x, same, images) for x in metrics]
     yield "two images", [validity.pair_accuracy(x, cross, images) for x in metrics]
     yield "r, ratings", [validity.system_pearson(x, ratings, images, systems) for x in metrics]
@@ -91,7 +89,7 @@ def rejections(figures: list[Estimate]) -> tuple[float, bool]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=200)
+    parser.add_argument("--studies", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     print("Percent rejected: one pair alone / any pair after Holm's correction")

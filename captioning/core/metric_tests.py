@@ -14,6 +14,10 @@ def paired_difference(first: Estimate, second: Estimate) -> tuple[Estimate, floa
         return Estimate.undefined("one of the two has no figure on the answers that they share"), None
     gap = _paired(first.resampled, second.resampled)
     difference = gap.estimate(first.n, first.of)
+    if any(each.value not in (None, each.resampled.value) for each in (first, second)):
+        difference = difference.noting(
+            "one has fewer distinct values than the ratings, so the gap is after rescaling its τc to theirs"
+        )
     error, freedom = gap.spread()
     if difference.value is None or np.isnan(error):
         return difference, None

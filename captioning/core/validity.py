@@ -6,7 +6,6 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy import stats
 
 from analysis.stats.estimates import Estimate, defined_mean, ratio
 from analysis.stats.resampling import Jackknife, Resampled, group
@@ -64,21 +63,39 @@ def flat_tau_c(values: np.ndarray, ratings: Judged, images: np.ndarray) -> Estim
         why = constant if rating_levels == 1 else "the metric is the same for every item"
         return Estimate.undefined(why, len(ratings), "ratings")
 
-    def tau(keep: np.ndarray) -> float:
-        kept = [each[keep > 0] for each in ranks]
-        left = min(np.count_nonzero(np.bincount(each)) for each in kept)
-        if left < 2:
-            return 0.0 if len(kept[0]) > 1 else np.nan
+    def tau(keep: np.ndarray) -> np.ndarray:
+        cases = keep.sum(0)
         # τc is scaled by the number of levels, which must not jump when a rare one is left out.
-        return float(stats.kendalltau(*kept, variant="c").statistic * (1 - 1 / left) / (1 - 1 / levels))
+        return ratio(2 * _concordance(ranks[0], ranks[1], keep), (cases > 1) * cases**2 * (1 - 1 / levels))
 
     jackknife = ratings.jackknife(images)
-    rows = jackknife.each_row(lambda keep: np.array([*map(tau, keep.T)]))
-    resampled = jackknife.resampled(rows)
-    result = Agreement.keeping(resampled, resampled.estimate(len(ratings), "ratings", "coefficient"))
+    rows = jackknife.each_row(tau)
+    estimate = jackknife.resampled(rows).estimate(len(ratings), "ratings", "coefficient")
+    # Tests are on the ratings' scale, or a metric would win one just by having few values.
+    result = Agreement.keeping(
+        jackknife.resampled(rows * ((1 - 1 / levels) / (1 - 1 / rating_levels))), estimate
+    )
     if metric_levels < rating_levels:
         return result.noting("it has fewer distinct values than the ratings, so its τc is scaled differently")
     return result
+
+
+def _concordance(x: np.ndarray, y: np.ndarray, keep: np.ndarray) -> np.ndarray:
+    """Count concordant minus discordant pairs of ranks, among the cases that each column of `keep` has.
+
+    scipy would take a call for each column. Here a pair is counted at the highest bit in which its two y differ.
+    """
+    total, width = np.zeros(keep.shape[1]), int(x.max()) + 1
+    for bit in range(int(y.max()).bit_length()):
+        is_higher, block = (y >> bit) % 2 == 1, (y >> (bit + 1)) * width
+        lower = np.flatnonzero(~is_higher)
+        lower = lower[np.argsort((block + x)[lower])]
+        running = np.vstack([np.zeros_like(total), keep[lower].cumsum(0)])
+        # For each higher case, the lower ones before its block, before its x, up to its x, and up to its block's end.
+        bounds = np.array([block, block + x, block + x + 1, block + width])[:, is_higher]
+        start, before, after, end = running[np.searchsorted((block + x)[lower], bounds)]
+        total += (keep[is_higher] * ((before - start) - (end - after))).sum(0)
+    return total
 
 
 def pair_accuracy(values: np.ndarray, pairs: Judged, images: np.ndarray) -> Estimate:

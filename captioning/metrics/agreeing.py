@@ -51,7 +51,9 @@ class Agreements:
         return tests
 
     def _test(self, figure: str, first: Metric, second: Metric) -> MetricTest:
-        if (self.of(figure, first, second).value or 0) < (self.of(figure, second, first).value or 0):
+        figures = self.of(figure, first, second), self.of(figure, second, first)
+        difference, p = paired_difference(*figures)
+        if (difference.value or 0) < 0:
             first, second = second, first
-        difference, p = paired_difference(self.of(figure, first, second), self.of(figure, second, first))
+            difference, p = paired_difference(*reversed(figures))
         return MetricTest(first=first.name, second=second.name, difference=difference, p=p)

@@ -56,3 +56,12 @@ def test_a_gap_that_never_varies_gets_a_sign_test(second, expected):
     answers = preferences(5, np.full(5, NOBODY))
     figures = (validity.pair_accuracy(metric(np.full(5, x)), *answers) for x in (1, second))
     assert paired_difference(*figures)[1] == pytest.approx(expected)
+
+
+def test_a_metric_does_not_win_by_having_few_values():
+    ratings, images = np.arange(40.0) % 4, np.arange(40) // 4
+    judged = Judged(np.arange(40)[None], ratings, np.full(40, NOBODY))
+    exact, halves = (validity.flat_tau_c(x, judged, images) for x in (ratings, ratings // 2))
+    # Both have a τc of 1, but the second orders only four of the six pairs of ratings.
+    assert (exact.value, halves.value) == pytest.approx((1, 1))
+    assert paired_difference(exact, halves)[0].value == pytest.approx(2 / 6)

@@ -94,6 +94,20 @@ def test_tau_c_and_its_interval_match_leaving_out_each_image():
     assert found.ci95 == pytest.approx(np.tanh(np.arctanh(tau) + np.array([-reach, reach])))
 
 
+@pytest.mark.parametrize(
+    ("metric_levels", "rating_levels"), [(2, 5), (7, 2), (9, 3), (40, 100), (1000, 1000)]
+)
+def test_tau_c_is_scipys_with_any_ties(metric_levels, rating_levels):
+    rng = np.random.default_rng(0)
+    values, ratings = (
+        rng.integers(levels, size=200).astype(float) for levels in (metric_levels, rating_levels)
+    )
+    found = validity.flat_tau_c(
+        values, Judged(np.arange(200)[None], ratings, np.arange(200) % 3), np.arange(200)
+    )
+    assert found.value == pytest.approx(stats.kendalltau(values, ratings, variant="c").statistic)
+
+
 def test_constant_metric_has_no_correlation():
     found = validity.flat_tau_c(
         np.ones(3), Judged(np.arange(3)[None], np.arange(3.0), np.zeros(3, int)), np.arange(3)
