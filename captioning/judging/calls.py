@@ -58,7 +58,7 @@ class CallCounts:
         """Put the other counts in sentences, leaving out those with nothing to say."""
         notes = [f"{each.calls:,} {each.state}: {each.cause}" for each in self.causes]
         if self.malformed or self.unanswered:
-            notes.append("To ask every dropped question again, use the page's option or --retry-dropped.")
+            notes.append("To try them all once more, choose “Ask dropped questions again” (--retry-dropped).")
         if self.with_spans_left_out:
             notes.append(
                 f"In {self.with_spans_left_out:,} of the answers, a span was left out for its words or its label."
@@ -81,7 +81,7 @@ def count_calls(judge: Annotator) -> CallCounts:
     causes = (
         with_cause.exclude(state=Call.State.ANSWERED).values_list("state", "cause").annotate(n=Count("pk"))
     )
-    tokens = judge.calls.aggregate(*map(Sum, Tokens._fields))
+    tokens = judge.calls.aggregate(*(Sum(name) for name in Tokens._fields))
     winners = _winners_in_both_orders(judge)
     return CallCounts(
         annotator=judge.code,

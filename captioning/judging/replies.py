@@ -94,7 +94,7 @@ def _completion(body: Any, text: str) -> Reply:
     content = _field(message, "content")
     written = content if isinstance(content, str) else _parts(content, "text")
     if refusal := _field(message, "refusal") or _parts(content, "refusal"):
-        return Reply(written, Fault.DECLINED, shown(f"the model refused: {refusal}"))
+        return Reply(written, Fault.DECLINED, shown(f"the model declined: {refusal}"))
     if ending in ("content_filter", "refusal"):
         return Reply(written, Fault.DECLINED, f"the provider withheld the reply (finish_reason {ending})")
     if ending in _BROKEN_OFF:

@@ -26,6 +26,8 @@ logger = logging.getLogger(__name__)
 FIRST_WAIT, LONGEST_BACKOFF, LONGEST_WAIT = 1.0, 60.0, 600.0
 #: Seconds between looks at whether the job is cancelled, and for the last replies when the process must end.
 POLL, GRACE = 0.5, 5.0
+#: A 429 halves the number of requests at once, and this many answers add one back.
+ANSWERS_TO_RECOVER = 16
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,9 @@ class Sender:
         self._waiting = deque(_Try(due, due.state) for due in asking.due)
         self._under_way: dict[Future[Reply], _Request] = {}
         self._next_at = 0.0
-        #: One until an answer has come, so that a wrong key or parameter costs one request. A 429 sets it back.
-        self._at_once = 1
+        self._at_once: float = endpoint.concurrency
+        #: Until then requests go one at a time, so that a wrong key or parameter costs one.
+        self._has_answered = False
 
     def ask_all(self) -> None:
         try:
@@ -74,7 +77,8 @@ class Sender:
             raise
 
     def _has_room(self) -> bool:
-        return bool(self._waiting) and len(self._under_way) < self._at_once
+        most = int(self._at_once) if self._has_answered else 1
+        return bool(self._waiting) and len(self._under_way) < most
 
     def _collect(self) -> None:
         """Wait until a reply comes or the next request may go, and deal with the replies that have come."""
@@ -122,7 +126,8 @@ class Sender:
         if not is_last:
             recording.drop(request.call, Call.State.FAILED, reply)
         elif self._asking.store(request.attempt.due, request.call, request.prompt, reply):
-            self._at_once = self._endpoint.concurrency
+            self._has_answered = True
+            self._at_once = min(self._at_once + 1 / ANSWERS_TO_RECOVER, self._endpoint.concurrency)
         del self._under_way[arrived]
         if request.attempt.parameters and reply.fault in (None, Fault.CUT_OFF, Fault.DECLINED):
             self._adopt(request.parameters)
@@ -157,5 +162,5 @@ class Sender:
         seconds = max(reply.wait, backoff)
         self._next_at = max(self._next_at, time.monotonic() + seconds)
         if reply.is_rate_limit:
-            self._at_once = 1
+            self._at_once = max(self._at_once / 2, 1)
         self._asking.run.log(f"Trying again in {seconds:,.0f} s, after this: {cause}.")

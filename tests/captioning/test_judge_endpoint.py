@@ -83,8 +83,8 @@ def test_each_failure_has_its_kind_and_its_cause(server):
     for reply, fault, cause in [
         (completion(None), Fault.DECLINED, "empty"),
         (completion("", reasoning_content=DRAFT), Fault.DECLINED, "empty"),
-        (completion(None, refusal="I cannot."), Fault.DECLINED, "refused: I cannot."),
-        (completion([{"type": "refusal", "refusal": "No."}]), Fault.DECLINED, "refused: No."),
+        (completion(None, refusal="I cannot."), Fault.DECLINED, "declined: I cannot."),
+        (completion([{"type": "refusal", "refusal": "No."}]), Fault.DECLINED, "declined: No."),
         (completion(None, "content_filter"), Fault.DECLINED, "content_filter"),
         (error(403, "Your input was flagged", code=403), Fault.DECLINED, "flagged"),
         (completion("", "length"), Fault.CUT_OFF, "out of tokens"),
@@ -231,7 +231,7 @@ def test_dropped_questions_are_explained_and_asked_again(study, server, admin_cl
     ]
     assert "Not \\<b\\>people" in command("judge", "pilot")
     assert [(each["state"], each["cause"]) for each in calls()[:4]] == [
-        ("refused", "the model refused: Not <b>people</b>."),
+        ("refused", "the model declined: Not <b>people</b>."),
         ("malformed", "the reply ran out of tokens (finish_reason length)"),
         ("refused", "the reply's content was empty"),
         ("malformed", "the reply had no verdict in JSON"),
@@ -354,11 +354,27 @@ def test_requests_keep_the_rate_and_a_429_holds_all_back(study, server, monkeypa
     assert gaps == pytest.approx([2, 2, 120, 2, 2, 2])
 
 
+def test_a_server_that_takes_one_at_a_time_is_soon_sent_one_at_a_time(study, server, monkeypatch):
+    under_way, send = [], sending.Sender._send
+    monkeypatch.setattr(sending, "FIRST_WAIT", 0.05)
+    monkeypatch.setattr(
+        sending.Sender, "_send", lambda self, each: under_way.append(len(self._under_way)) or send(self, each)
+    )
+    server.script = [truthful, *together(4, lambda _: (429, {}, ""))]
+    assert judge()["answers"] == 6
+    assert under_way[:5] == [0, 0, 1, 2, 3] and under_way[-3:] == [0, 0, 0]
+
+
 def test_what_the_second_release_dropped_can_be_asked_again(server, new_installation):
     """Its judge was killed at the fourth of six questions, after an answer, a malformed reply and a 400."""
     backup = Path(__file__).parents[1] / "second-release" / "judge-backup.zip"
     new_installation.run("restore", backup)
-    found = json.loads(new_installation.run("judge", "pilot", "--format", "json"))
-    assert [found[key] for key in ("answers", "malformed", "unanswered")] == [4, 1, 1]
-    assert "given 6 model-labelled" in new_installation.run("judge", "pilot", "--retry-dropped")
+    new_installation.python("""
+import django
+django.setup()
+from tests.captioning.stand_in import judge
+found = judge()
+assert [found[key] for key in ("answers", "malformed", "unanswered")] == [4, 1, 1], found
+assert judge("--retry-dropped")["answers"] == 6
+""")
     assert len(server.seen) == 5
