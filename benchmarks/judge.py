@@ -17,6 +17,7 @@ from django.core.management import call_command
 from scipy import stats
 
 from benchmarks.flickr import FOLDER, RATINGS, expert_items, reference_vectors
+from captioning.core import local_replies
 from captioning.core.overlap import Cider
 from captionjury.home import make_home
 
@@ -112,7 +113,10 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, default=20)
     parser.add_argument("--development", action="store_true", help="the items to choose a model or method on")
     parser.add_argument("--home", type=Path, help="a new data folder to keep the study in")
+    parser.add_argument("--no-reasons", action="store_true", help="the same scores, sooner")
     given = parser.parse_args()
+    if given.no_reasons:
+        local_replies.FREE_TOKENS = 0
     table = shuffled(development=given.development)
     rated = (
         development_items(table) if given.development else table.drop_duplicates("image").head(given.items)

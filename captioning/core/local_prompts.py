@@ -8,15 +8,23 @@ from captioning.core.verdicts import Prompt
 
 #: How `write_prompt` begins a part that belongs to one of several captions. No user's text stands there.
 _NUMBERED = re.compile(r"([A-Za-z ]+ )(image|caption) (\d+)(?:, of image \d+)?:")
-_REQUEST = "Is the candidate caption good? Answer Yes or No."
+#: The default criterion's questions, which a small model answers better when they are put directly.
+_ON_MATCH = ("How well does the caption describe the image?", "Which caption describes its image better?")
 
 
 def single_prompts(prompt: Prompt) -> list[list[str | Image]]:
     """List the parts of one prompt for each caption, in the order shown."""
     *material, task = prompt.parts
-    question = str(task).rpartition("\nScore ")[0]
+    request = _closed(str(task).rpartition("\nScore ")[0])
     numbers = range(1, len(prompt.keys) + 1)
-    return [[*_material_of(material, number), f"{question}\n{_REQUEST}"] for number in numbers]
+    return [[*_material_of(material, number), f"{request} Answer Yes or No."] for number in numbers]
+
+
+def _closed(question: str) -> str:
+    """Word a criterion's question so that yes or no answers it."""
+    if question in _ON_MATCH:
+        return "Does the candidate caption describe the image correctly?"
+    return f"{question}\nIs the candidate caption good?"
 
 
 def _material_of(material: list[str | Image], number: int) -> list[str | Image]:

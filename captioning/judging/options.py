@@ -13,7 +13,7 @@ from jobs.errors import UserError
 ENDPOINT = "endpoint"
 REFERENCES, IMAGE = "references", "image"
 ANSWERED, LISTED = "answered", "listed"
-SMALL_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
+DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
 _NOT_EXTRA = ("model", "messages", "stream", "max_tokens", "max_completion_tokens")
 _PRINTABLE = re.compile(r"[!-~]*")
 
@@ -51,7 +51,7 @@ def _number(name: str, default: float, least: float, most: float) -> float:
 
 
 def local_models() -> list[str]:
-    names = [name.strip() for name in (_read("LOCAL_MODELS") or SMALL_MODEL).split(",")]
+    names = [name.strip() for name in (_read("LOCAL_MODELS") or DEFAULT_MODEL).split(",")]
     return [name for name in names if name not in ("", "none", ENDPOINT)]
 
 

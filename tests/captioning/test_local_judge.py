@@ -9,6 +9,8 @@ from PIL import Image
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
+from annotation.answering.wording import prompts
+from annotation.plan.settings import Plan
 from captioning.core.local_judge import LocalJudge
 from captioning.core.local_prompts import single_prompts
 from captioning.core.local_replies import MOST_QUOTES, SPANS_OPENING, Reply
@@ -94,6 +96,12 @@ def test_each_caption_of_a_pair_is_asked_as_it_would_be_alone(pair, one_scene):
         assert parts[-1] == f"{question}\nIs the candidate caption good? Answer Yes or No."
 
 
+def test_the_default_criterion_is_put_as_the_question_that_was_measured():
+    for question in prompts(Plan().criteria[0]).values():
+        [parts] = single_prompts(write_prompt([DOG], question, one_scene=True))
+        assert parts[-1] == "Does the candidate caption describe the image correctly? Answer Yes or No."
+
+
 def test_a_score_is_the_chance_of_yes_against_no(tiny):
     seen = seen_by(tiny)
     prompt = write_prompt([DOG], "How good?", one_scene=True)
@@ -105,8 +113,8 @@ def test_a_score_is_the_chance_of_yes_against_no(tiny):
 
 
 def test_the_order_of_a_pair_changes_no_score(tiny):
-    prompts = (write_prompt(pair, "Which?", one_scene=False) for pair in ([DOG, CAT], [CAT, DOG]))
-    first, second = (read_verdict(tiny.ask(each), each.keys).scores for each in prompts)
+    orders = (write_prompt(pair, "Which?", one_scene=False) for pair in ([DOG, CAT], [CAT, DOG]))
+    first, second = (read_verdict(tiny.ask(each), each.keys).scores for each in orders)
     assert first == second[::-1] and first[0] != first[1]
 
 
