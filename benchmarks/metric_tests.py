@@ -91,9 +91,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--designs", type=int, nargs="+", default=range(len(DESIGNS)), help="their numbers, from 0"
+    )
     options = parser.parse_args()
     print("Percent rejected: one pair alone / any pair after Holm's correction")
-    for number, (name, design) in enumerate(DESIGNS.items()):
+    for number in options.designs:
+        name, design = [*DESIGNS.items()][number]
         rng, rejected = np.random.default_rng([options.seed, number]), defaultdict(list)
         for _ in range(options.studies):
             for figure, estimates in simulate(design, rng):

@@ -10,7 +10,8 @@ Phrase = tuple[str, ...]
 
 LONGEST_NAME = 6
 # Punctuation stays, so that no name spans two sentences.
-_WORD = re.compile(r"[^\W_]+(?:-[^\W_]+)*|\S")
+_LETTERS = r"[^\s!-/:-@\[-`{-~«»¿¡\u2010-\u2027]+"
+_WORD = re.compile(rf"{_LETTERS}(?:-{_LETTERS})*|\S")
 _IRREGULAR = {"people": "person", "children": "child", "geese": "goose", "mice": "mouse", "oxen": "ox"}
 _IRREGULAR |= {"feet": "foot", "teeth": "tooth", "busses": "bus", "cacti": "cactus"}
 _PLURAL_ENDINGS = {"men": ["man"], "ies": ["y"], "ves": ["f", "fe"]}

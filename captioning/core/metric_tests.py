@@ -1,11 +1,15 @@
 """Does one metric agree with people better than another? Both figures are recomputed without the same answers."""
 
+from dataclasses import replace
+
 import numpy as np
-from scipy import special
 
 from analysis.stats.estimates import Estimate
 from analysis.stats.resampling import Resampled
+from analysis.stats.t_test import TTest, two_way_test
 from captioning.core.validity import Agreement
+
+_RESCALED = "one has fewer distinct values than the ratings, so the gap is after rescaling its τc to theirs"
 
 
 def paired_difference(first: Estimate, second: Estimate) -> tuple[Estimate, float | None]:
@@ -13,18 +17,27 @@ def paired_difference(first: Estimate, second: Estimate) -> tuple[Estimate, floa
     if not (isinstance(first, Agreement) and isinstance(second, Agreement)):
         return Estimate.undefined("one of the two has no figure on the answers that they share"), None
     gap = _paired(first.resampled, second.resampled)
+    test = _test(gap, first.annotators, first.images)
     difference = gap.estimate(first.n, first.of)
     if any(each.value not in (None, each.resampled.value) for each in (first, second)):
-        difference = difference.noting(
-            "one has fewer distinct values than the ratings, so the gap is after rescaling its τc to theirs"
-        )
-    error, freedom = gap.spread()
-    if difference.value is None or np.isnan(error):
+        difference = difference.noting(_RESCALED)
+    if test:
+        return replace(difference, ci95=test.ci95), test.p_two_sided
+    if difference.value is None or np.isnan(gap.spread()[0]):
         return difference, None
-    if error == 0:
-        # Every image tells the same story, which is worth a sign test.
-        return difference, 1.0 if abs(gap.value) < 1e-9 else 2.0 ** (1 - len(gap.questions[0]))
-    return difference, float(2 * special.stdtr(freedom, -abs(gap.value) / error))
+    # Every image tells the same story, which is worth a sign test.
+    return difference, 1.0 if abs(gap.value) < 1e-9 else 2.0 ** (1 - len(gap.questions[0]))
+
+
+def _test(gap: Resampled, annotators: float, images: float) -> TTest | None:
+    """Test over both, with no more degrees of freedom than their effective numbers allow by Satterthwaite's rule."""
+    if (test := two_way_test(gap)) is None:
+        return None
+    sides = (replace(gap, questions=(), cells=()), annotators), (replace(gap, annotators={}), images)
+    parts = [(part.error**4, max(number - 1, 1)) for side, number in sides if (part := two_way_test(side))]
+    freedom = test.error**4 / sum(square / allowed for square, allowed in parts)
+    fewest = min(allowed for _, allowed in parts)
+    return replace(test, freedom=min(test.freedom, max(freedom, fewest)))
 
 
 def _paired(first: Resampled, second: Resampled) -> Resampled:

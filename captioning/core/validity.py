@@ -34,10 +34,14 @@ class Judged:
     def among(self, items: np.ndarray) -> "Judged":
         return self.where(items[self.items].all(0))
 
+    @property
+    def people(self) -> np.ndarray:
+        """The annotators, with each earlier rating as a person by itself."""
+        return np.where(self.annotators == NOBODY, -1 - np.arange(len(self)), self.annotators)
+
     def jackknife(self, images: np.ndarray) -> Jackknife:
         unknown = self.annotators == NOBODY
-        who = np.where(unknown, -1 - np.arange(len(self)), self.annotators)
-        return Jackknife(None if unknown.all() else group(who, 0), images[self.items])
+        return Jackknife(None if unknown.all() else group(self.people, 0), images[self.items])
 
 
 @dataclass(frozen=True)
@@ -45,10 +49,21 @@ class Agreement(Estimate):
     """A figure that keeps its jackknife, so that another on the same answers can be tested against it."""
 
     resampled: Resampled = field(kw_only=True, compare=False, repr=False)
+    #: Their effective numbers, which are lower where a few have most of the answers.
+    annotators: float = field(kw_only=True)
+    images: float = field(kw_only=True)
 
     @classmethod
-    def keeping(cls, resampled: Resampled, estimate: Estimate) -> "Agreement":
-        return cls(**vars(estimate), resampled=resampled)
+    def keeping(
+        cls, estimate: Estimate, resampled: Resampled, answers: Judged, images: np.ndarray
+    ) -> "Agreement":
+        people, pictured = _effective_number(answers.people), _effective_number(images[answers.items])
+        return cls(**vars(estimate), resampled=resampled, annotators=people, images=pictured)
+
+
+def _effective_number(units: np.ndarray) -> float:
+    counts = np.unique(units, return_counts=True)[1]
+    return float(counts.sum() ** 2 / (counts**2).sum())
 
 
 def flat_tau_c(values: np.ndarray, ratings: Judged, images: np.ndarray) -> Estimate:
@@ -72,9 +87,8 @@ def flat_tau_c(values: np.ndarray, ratings: Judged, images: np.ndarray) -> Estim
     rows = jackknife.each_row(tau)
     estimate = jackknife.resampled(rows).estimate(len(ratings), "ratings", "coefficient")
     # Tests are on the ratings' scale, or a metric would win one just by having few values.
-    result = Agreement.keeping(
-        jackknife.resampled(rows * ((1 - 1 / levels) / (1 - 1 / rating_levels))), estimate
-    )
+    rescaled = rows * ((1 - 1 / levels) / (1 - 1 / rating_levels))
+    result = Agreement.keeping(estimate, jackknife.resampled(rescaled), ratings, images)
     if metric_levels < rating_levels:
         return result.noting("it has fewer distinct values than the ratings, so its τc is scaled differently")
     return result
@@ -104,7 +118,9 @@ def pair_accuracy(values: np.ndarray, pairs: Judged, images: np.ndarray) -> Esti
     if not len(pairs):
         return Estimate.undefined("nobody has preferred one of two items that have this metric")
     right = (1 + np.sign(values[pairs.items[0]] - values[pairs.items[1]]) * pairs.values) / 2
-    return _mean(right, pairs.jackknife(images), "preferences", proportion=True)
+    jackknife = pairs.jackknife(images)
+    share = jackknife.resampled(jackknife.means(right, np.ones(len(right))))
+    return Agreement.keeping(share.estimate(len(right), "preferences", "proportion"), share, pairs, images)
 
 
 def mean_rating(ratings: Judged, images: np.ndarray) -> Estimate:
@@ -144,8 +160,8 @@ def share_of_mentions(shares: np.ndarray, mentions: np.ndarray, images: np.ndarr
 
 
 def _mean(terms: np.ndarray, jackknife: Jackknife, of: str, *, proportion: bool = False) -> Estimate:
-    means = jackknife.resampled(_means(jackknife, np.zeros(len(terms), int), terms)[:, 0])
-    return Agreement.keeping(means, means.estimate(len(terms), of, "proportion" if proportion else "real"))
+    means = _means(jackknife, np.zeros(len(terms), int), terms)[:, 0]
+    return jackknife.resampled(means).estimate(len(terms), of, "proportion" if proportion else "real")
 
 
 def _means(jackknife: Jackknife, bucket: np.ndarray, terms: np.ndarray) -> np.ndarray:
@@ -184,6 +200,9 @@ def system_pearson(values: np.ndarray, answers: Judged, images: np.ndarray, syst
     resampled = jackknife.resampled(r)
     if abs(r[0]) > 1 - 1e-9:
         reason = "the means lie on a line, so it has no interval"
-        return Agreement(float(r[0]), len(distinct), of, reason=reason, resampled=resampled)
+        return Agreement.keeping(
+            Estimate(float(r[0]), len(distinct), of, reason=reason), resampled, answers, images
+        )
     flat = "the metric or the answers do not tell the systems apart"
-    return Agreement.keeping(resampled, resampled.estimate(len(distinct), of, "coefficient", undefined=flat))
+    estimate = resampled.estimate(len(distinct), of, "coefficient", undefined=flat)
+    return Agreement.keeping(estimate, resampled, answers, images)

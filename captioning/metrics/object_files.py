@@ -3,7 +3,6 @@
 import json
 import re
 from collections import defaultdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -112,7 +111,7 @@ def _text(path: Path, source: str, encoding: TextEncoding) -> Text:
     if not path.is_file():
         raise UserError(f"{path} is not a file.")
     limits.check_size(source, path.stat().st_size)
-    return read_text(partial(path.open, "rb"), source, encoding)
+    return read_text(lambda: path.open("rb"), source, encoding)
 
 
 def _checked(name: str, where: str) -> str:

@@ -31,11 +31,9 @@ def _corpus(by_system: dict[str, CorpusFigures | None]) -> list[Table]:
     rows: list[Row] = [
         ["Captions scored", *(count(corpus.items) for corpus in scored.values())],
         ["Their images", *(count(corpus.images) for corpus in scored.values())],
-        *(
-            [name, *(_times_100(corpus.metrics[name]) for corpus in scored.values())]
-            for name in _CORPUS_METRICS
-        ),
     ]
+    for name in _CORPUS_METRICS:
+        rows.append([name, *(_times_100(corpus.metrics[name]) for corpus in scored.values())])
     legend = (
         "As pycocoevalcap scores a results file, times 100, with 95% intervals over images. They compare with a "
         "paper's only on the same images and references."

@@ -65,3 +65,15 @@ def test_a_metric_does_not_win_by_having_few_values():
     # Both have a τc of 1, but the second orders only four of the six pairs of ratings.
     assert (exact.value, halves.value) == pytest.approx((1, 1))
     assert paired_difference(exact, halves)[0].value == pytest.approx(2 / 6)
+
+
+def test_images_count_as_fewer_when_one_has_most_answers():
+    images = np.maximum(np.arange(200) // 10 - 12, 0)
+    right = (np.random.default_rng(0).random((2, 200)) < [[0.8], [0.5]]).astype(float)
+    pairs, _ = preferences(200, np.full(200, NOBODY))
+    figures = [validity.pair_accuracy(metric(x), pairs, images.repeat(2)) for x in right]
+    gaps = right[0] - right[1]
+    error = np.sqrt(7 * np.var([gaps[images != image].mean() for image in range(8)]))
+    # One has 130 answers, and seven have 10 each.
+    freedom = 200**2 / (130**2 + 7 * 10**2) - 1
+    assert paired_difference(*figures)[1] == pytest.approx(2 * stats.t.sf(gaps.mean() / error, freedom))
