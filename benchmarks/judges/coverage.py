@@ -77,9 +77,8 @@ def measured(study: Study) -> tuple[list[tuple[str, str, Estimate]], bool]:
         columns["first_share"] = {"first_share": position_bias(_chose_first(study))[0]}
     habit = "one answer" if (study.judged == study.judged.flat[0]).all() else ""
     chance = against_chance(habit, len(study.judged), on_all.kappa, on_same.kappa_difference)
-    return [
-        (column, *each) for column, figures in columns.items() for each in figures.items()
-    ], chance.useless
+    estimates = [(column, name, each[name]) for column, each in columns.items() for name in each]
+    return estimates, chance.useless
 
 
 def _chose_first(study: Study) -> np.ndarray:

@@ -40,8 +40,8 @@ class AgainstChance:
 def against_chance(habit: str, answers: int, kappa: Estimate, kappa_difference: Estimate) -> AgainstChance:
     """`habit` is from `only_answer`, on that many `answers`. `kappa_difference` is the model's κ less people's."""
     if habit:
-        # Where people never vary either, κ has no value, and the one answer may be right.
-        people_agree = kappa.n > 0 and kappa.value is None
+        # Where people never vary either, κ is 1 or has no value, and the one answer may be right.
+        people_agree = kappa.n > 0 and kappa.value in (None, 1)
         reason = (
             f"{habit}, as people did" if people_agree else f"{habit}, so it agrees with people only by chance"
         )
@@ -71,7 +71,7 @@ def only_answer(task: str, own: pd.DataFrame) -> str:
     if TASK_TYPES[task].compares:
         return _only_choice(own)
     values = own["value"].unique()
-    return f"it gave every question the same answer, {values[0]:g}" if len(values) == 1 else ""
+    return f"it gave every question the same answer ({values[0]:g})" if len(values) == 1 else ""
 
 
 def _only_choice(own: pd.DataFrame) -> str:

@@ -15,6 +15,7 @@ from annotation.vocabulary import SIMULATED, UNATTRIBUTED
 
 #: What the test's authors advise.
 _ADVISED_PEOPLE = 3
+_USELESS = "It could not replace an annotator: it is useless, because {}."
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ def _obstacle(answers: int, people: int, most: int) -> str:
 def _untested(epsilon: float, people: int, reason: str, chance: AgainstChance) -> AltTest:
     sentence = f"Whether it could replace an annotator cannot be tested, because {reason}."
     if chance.useless:
-        sentence = f"It could not replace an annotator: it is useless, because {chance.reason}."
+        sentence = _USELESS.format(chance.reason)
     return AltTest(None, None, None, epsilon, False, sentence, people, reason=reason)
 
 
@@ -142,10 +143,9 @@ def _sentence(
     own: AtEpsilon, result: str, doubts: list[str], chance: AgainstChance, by_epsilon: list[AtEpsilon]
 ) -> str:
     if chance.useless:
-        link = "although" if own.passed else "and"
-        return f"It could not replace an annotator: it is useless, because {chance.reason}, {link} {result}."
+        return _USELESS.format(f"{chance.reason}, even though {result}" if own.passed else chance.reason)
     if own.passed and doubts:
-        return f"It might replace an annotator, but that is not shown: {result}, but {listed(doubts)}."
+        return f"It is not yet clear that it could replace an annotator: {result}, but {listed(doubts)}."
     if own.passed:
         failed = [each.epsilon for each in by_epsilon if not each.passed]
         change = f", though it would fail at ε = {max(failed):g}" if failed else ""
