@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+Distance = Callable[[np.ndarray, np.ndarray], float]
+
 
 def cosine_distance(reference: np.ndarray, other: np.ndarray) -> float:
     """Compute 1 − the least cosine of two rows at the same place."""
@@ -23,7 +25,7 @@ def largest_difference(reference: np.ndarray, other: np.ndarray) -> float:
     return float(np.abs(other - reference).max())
 
 
-DISTANCE_NAMES = {
+DISTANCE_NAMES: dict[Distance, str] = {
     cosine_distance: "1 − cosine",
     relative_error: "relative error",
     largest_difference: "largest difference",
@@ -32,7 +34,7 @@ DISTANCE_NAMES = {
 
 @dataclass(frozen=True)
 class Tolerance:
-    distance: Callable[[np.ndarray, np.ndarray], float]
+    distance: Distance
     limit: float
 
 

@@ -34,7 +34,6 @@ _EXAMPLES = 6
 
 def run_tuning(run: Run, study_id: int, options: dict[str, Any], folder: str = "") -> str:
     require("peft", "pycocoevalcap")
-    prune_prompts()  # for an installation that runs no worker
     try:
         return Tuning(run, Study.objects.get(pk=study_id), options).finish()
     except FloatingPointError:
@@ -92,6 +91,8 @@ class Tuning:
         names = {"reward": self.measures.reward, "stop_on": self.measures.stop_on}
         run.show(url=page, link="See the curves", images=sizes, checks=list(self.checks), **names)
         run.show(fingerprint=captioner.fingerprint)
+        run.beat()  # pruning reads the fingerprint from the job's row
+        prune_prompts()
 
     def finish(self) -> str:
         try:

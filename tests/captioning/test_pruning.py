@@ -11,7 +11,10 @@ from captionjury.backups import files
 from jobs.discarding import files_under, folder_listing
 from jobs.models import Job
 from jobs.running import run_job
+from tests.captioning import test_tuning
 from tests.factories import command, make_study
+
+tiny, tunable_study = test_tuning.tiny, test_tuning.study
 
 
 @pytest.fixture
@@ -69,3 +72,14 @@ def test_a_worker_prunes_by_itself_and_a_backup_leaves_the_cache_out(study, monk
         pruning.queue_pruning_now_and_then()
         run_job(Job.objects.get(kind="prune_prompts").pk)
     assert [*files_under("tuning")] == [checkpoint]
+
+
+def test_a_run_prunes_other_captioners_prompts_and_replaces_a_damaged_one(tunable_study, tiny):
+    stale = cache(tunable_study, "abcd")
+    first = test_tuning.tune(tiny, steps=1)
+    own = set(files_under(PROMPTS))
+    assert len(own) == 4 and own.isdisjoint(stale)
+    default_storage.delete(damaged := min(own))
+    default_storage.save(damaged, ContentFile(b"cut short"))
+    assert test_tuning.tune(tiny, steps=1)["checks"] == first["checks"]
+    assert set(files_under(PROMPTS)) == own
