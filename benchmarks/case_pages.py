@@ -49,7 +49,7 @@ def add_metric() -> None:
     from django.core.files.storage import default_storage
 
     from annotation.models import Study
-    from captioning.metrics.stored import FORMAT
+    from captioning.metrics.stored import MetricFigures, MetricsResult
     from jobs.models import Job
 
     study = Study.objects.get()
@@ -58,7 +58,19 @@ def add_metric() -> None:
     file = default_storage.save(
         "results/simulated.csv", ContentFile(f"id,caption,simulated\n{rows}".encode())
     )
-    figures = {"format": FORMAT, "metrics": [{"name": "simulated"}], "items_revision": study.items_revision}
+    figures = MetricsResult(
+        study=study.slug,
+        criterion="",
+        encoder="",
+        cutoff=study.revision,
+        items_revision=study.items_revision,
+        items=len(items),
+        references=0,
+        answers={},
+        metrics=[MetricFigures(name="simulated", variant="", details={})],
+        systems=[],
+        notes=[],
+    ).model_dump()
     result = {"file": file, "metrics": figures}
     Job.objects.create(kind="metrics", subject=study.subject, state=Job.State.DONE, result=result)
 

@@ -39,7 +39,13 @@ class Measures:
 
 
 def measures_for(
-    study: Study, options: dict[str, Any], split: Split, device: torch.device, *, use_references: bool
+    study: Study,
+    options: dict[str, Any],
+    split: Split,
+    device: torch.device,
+    *,
+    use_references: bool,
+    use_prompt: bool = True,
 ) -> Measures:
     references, kind = references_of(study), options["reward"]
     referenced = use_references and all(image in references for image in (*split.validation, *split.held_out))
@@ -54,7 +60,7 @@ def measures_for(
     elif kind != "cider":
         name, encoder, weight = _similarity(options, device)
         # A PAC-S model adds the prompt by itself.
-        prompt = prompt_for(options["encoder"]) if kind == "clip" else ""
+        prompt = prompt_for(options["encoder"]) if kind == "clip" and use_prompt else ""
         vectors = rewards.Vectors(encoder, storage.load, references, prompt)
         figures[name] = partial(vectors.clip_score, weight)
         if referenced:

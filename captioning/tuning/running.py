@@ -67,7 +67,11 @@ class Tuning:
             raise UserError(f"{captioner.name} cannot be tuned. These kinds can: {', '.join(TUNABLE)}.")
         # References that arrive in mid-run would make its checks incomparable.
         usable = all(CIDER in check["figures"] for check in self.checks)
-        self.measures = measures_for(study, options, self.split, device, use_references=usable)
+        # So would CLIP-S's prompt, which the releases that counted no repeats did not have.
+        prompted = all("Rep-1" in check["figures"] for check in self.checks)
+        self.measures = measures_for(
+            study, options, self.split, device, use_references=usable, use_prompt=prompted
+        )
         stored = [field.name for field in fields(Recipe) if field.name in options]
         recipe = Recipe(**{name: options[name] for name in stored})
         reward = self.measures.figures[self.measures.reward]

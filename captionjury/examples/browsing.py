@@ -1,5 +1,6 @@
 """One search for examples, as the page, the command and the API make it."""
 
+import io
 from dataclasses import dataclass
 
 import pandas as pd
@@ -14,7 +15,7 @@ from analysis.summaries import Counted, current_totals
 from annotation.files.writing import unguard
 from annotation.models import Study
 from annotation.study.names import Disclosure
-from captioning.metrics.stored import last_run
+from captioning.metrics.stored import last_run, read_csv, read_result
 from jobs.errors import UserError
 
 #: A figure of no named images takes this many of the first that match.
@@ -59,7 +60,7 @@ def find_examples(study: Study, filters: Filters, reader: Disclosure, *, wait: b
 
 def metric_names(study: Study) -> list[str]:
     run = last_run(study)
-    return [each["name"] for each in run.result["metrics"]["metrics"]] if run and "file" in run.result else []
+    return [each.name for each in read_result(run).metrics] if run and "file" in run.result else []
 
 
 def _metric(study: Study, name: str) -> Metric:
@@ -68,7 +69,7 @@ def _metric(study: Study, name: str) -> Metric:
         raise UserError("No metric has been computed for this study yet. Compute the metrics first.")
     require("metric", name, names)
     name = name or names[0]
-    with default_storage.open(run.result["file"]) as file:
+    with io.StringIO(read_csv(run)) as file:
         table = pd.read_csv(
             file, usecols=["id", name], dtype={"id": str}, keep_default_na=False, na_values={name: [""]}
         )
