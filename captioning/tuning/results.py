@@ -1,5 +1,6 @@
 """What a run stores as JSON in its job's result, beside its held-out `Change`s and example captions."""
 
+from collections.abc import Sequence
 from typing import NotRequired, TypedDict
 
 
@@ -18,3 +19,8 @@ class Curves(TypedDict):
     reward: str
     stop_on: str
     checks: list[Check]
+
+
+def predates_clip_prompt(checks: Sequence[Check]) -> bool:
+    """Say whether a release that gave CLIP-S no prompt began the run. Those releases counted no repeats either."""
+    return bool(checks) and "Rep-1" not in checks[0]["figures"]

@@ -19,7 +19,7 @@ from captioning.tuning.images import split_study
 from captioning.tuning.loading import load_captioner
 from captioning.tuning.measuring import CIDER, measures_for
 from captioning.tuning.pruning import prune_prompts
-from captioning.tuning.results import Check
+from captioning.tuning.results import Check, predates_clip_prompt
 from captioning.tuning.runs import folder_of
 from captioning.tuning.storing import Checkpoints, prompt_of
 from captioning.tuning.unseen import keep_split
@@ -65,10 +65,9 @@ class Tuning:
 
         if not captioner.tunable:
             raise UserError(f"{captioner.name} cannot be tuned. These kinds can: {', '.join(TUNABLE)}.")
-        # References that arrive in mid-run would make its checks incomparable.
+        # References or a prompt that arrive in mid-run would make its checks incomparable.
         usable = all(CIDER in check["figures"] for check in self.checks)
-        # So would CLIP-S's prompt, which the releases that counted no repeats did not have.
-        prompted = all("Rep-1" in check["figures"] for check in self.checks)
+        prompted = not predates_clip_prompt(self.checks)
         self.measures = measures_for(
             study, options, self.split, device, use_references=usable, use_prompt=prompted
         )

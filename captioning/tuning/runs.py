@@ -4,8 +4,10 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
 from annotation.models import Study
+from captioning.core.clip_names import prompt_for
 from captioning.extra import require
 from captioning.kinds import TUNE
+from captioning.tuning.results import predates_clip_prompt
 from jobs.errors import UserError
 from jobs.models import Job
 from jobs.queueing import enqueue
@@ -55,6 +57,17 @@ def summary(job: Job) -> str:
     if encoder := job.arguments["options"].get("encoder"):
         lines.append(f"The reward's encoder is {encoder}.")
     return "\n".join(lines)
+
+
+def prompt_warning(job: Job) -> str:
+    """Warn of a run whose CLIP-S lacks the prompt that its encoder should get."""
+    options = job.arguments["options"]
+    needs_prompt = options["reward"] == "clip" and prompt_for(options["encoder"])
+    if needs_prompt and predates_clip_prompt(job.result.get("checks", [])):
+        return (
+            "An earlier release began this run. Its CLIP-S has no prompt, so it is not the published metric."
+        )
+    return ""
 
 
 def next_step(study: Study, job: Job) -> str:

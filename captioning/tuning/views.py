@@ -20,7 +20,7 @@ from captioning.tuning.charts import curves_chart
 from captioning.tuning.comparing import ComparisonForm
 from captioning.tuning.defaults import CAPTIONER, METHOD_NAMES
 from captioning.tuning.forms import TuningForm
-from captioning.tuning.runs import folder_of, resume, suggested_slug, tuning_jobs
+from captioning.tuning.runs import folder_of, prompt_warning, resume, suggested_slug, tuning_jobs
 from jobs.errors import UserError
 from jobs.models import Job
 from jobs.queueing import cancel
@@ -58,6 +58,7 @@ def _shown(study: Study, job: Job) -> dict[str, object]:
         "options": options,
         "method": METHOD_NAMES[options["method"]],
         "chart": chart,
+        "prompt_warning": prompt_warning(job),
         "examples": pictured,
         "suggested_slug": suggested_slug(study, job),
         "comparison": jobs_of(study, COMPARE).filter(arguments__tuning_id=job.pk).last(),

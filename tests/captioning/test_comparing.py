@@ -20,6 +20,7 @@ from tests.captioning import test_tuning
 from tests.factories import Person, command, make_study, picture
 
 study, tiny = test_tuning.study, test_tuning.tiny
+one_database = pytest.mark.one_database("the other tests here make a study from a run on both")
 
 
 @pytest.fixture
@@ -59,6 +60,7 @@ def add_image(write, tmp_path, number):
     command("import_items", "pilot", table, "--images", tmp_path)
 
 
+@one_database
 def test_study_has_the_runs_own_captions_of_images_it_never_saw(study, run, tmp_path, django_user_model):
     django_user_model.objects.create_user("ada")
     made = compare("board", "--owner", "ada")
@@ -120,6 +122,7 @@ def test_a_kill_leaves_no_study_and_the_job_goes_on(study, run, monkeypatch):
     assert Study.objects.get(slug="board").items.count() == 6
 
 
+@one_database
 def test_refusals_name_their_cause(study, run, tmp_path, monkeypatch):
     (folder := tmp_path / "seen").mkdir()
     (folder / "a.png").write_bytes(next(x for x in map(picture, range(10)) if content_hash(x) in run.seen))

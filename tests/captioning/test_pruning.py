@@ -74,6 +74,7 @@ def test_a_worker_prunes_by_itself_and_a_backup_leaves_the_cache_out(study, monk
     assert [*files_under("tuning")] == [checkpoint]
 
 
+@pytest.mark.one_database("the tests above prune on both")
 def test_a_run_prunes_other_captioners_prompts_and_replaces_a_damaged_one(tunable_study, tiny):
     stale = cache(tunable_study, "abcd")
     first = test_tuning.tune(tiny, steps=1)

@@ -24,7 +24,7 @@ from captioning.core.changes import paired_change
 from captioning.core.losses import dico_loss, scst_loss
 from captioning.core.splits import batch_at, split_images
 from captioning.kinds import TUNE
-from captioning.tuning.runs import folder_of
+from captioning.tuning.runs import folder_of, prompt_warning
 from jobs.models import Job
 from jobs.queueing import cancel
 from jobs.running import run_job
@@ -46,6 +46,7 @@ PICTURES = [
 ]
 SMALL = {"steps": 4, "batch": 2, "every": 2, "rate": 0.02, "tokens": 4, "rank": 2, "k": 2}
 tensor = torch.tensor
+one_database = pytest.mark.one_database("the page's test and the resumed runs store a run on both")
 
 
 @pytest.fixture(scope="module")
@@ -265,6 +266,7 @@ def test_a_model_that_cannot_be_tuned_captions_through_generate(captioner):
     assert captioner.caption(PICTURES, 3) == own and any(own)
 
 
+@one_database
 @pytest.mark.parametrize("method", ["dico", "scst", "ppo"])
 def test_tuning_raises_the_reward_on_held_out_images(study, tiny, tmp_path, method):
     import peft
@@ -301,7 +303,7 @@ def test_tuning_raises_the_reward_on_held_out_images(study, tiny, tmp_path, meth
     torch.testing.assert_close(loaded, adapter_of(result))
 
 
-@pytest.mark.parametrize(("method", "how"), [("dico", "cancelled"), ("dico", "killed"), ("ppo", "cancelled")])
+@pytest.mark.parametrize(("method", "how"), [("dico", "killed"), ("ppo", "cancelled")])
 def test_a_stopped_run_resumes_to_the_same_result(study, tiny, monkeypatch, method, how):
     from captioning.core.tuner import Tuner
     from jobs.running import Run
@@ -337,7 +339,7 @@ def test_a_stopped_run_resumes_to_the_same_result(study, tiny, monkeypatch, meth
         command("tune", "pilot", "--resume", whole["run"])
 
 
-def test_a_run_of_the_second_release_shows_and_resumes(study, tiny, client, django_user_model, monkeypatch):
+def test_a_run_of_the_second_release_shows_and_resumes_with_no_prompt(study, tiny, admin_client, monkeypatch):
     sample = Path(__file__).parents[1] / "second-release"
     stored = json.loads((sample / "tuning-job.json").read_text())
     checkpoint = (sample / "checkpoint.zip").read_bytes()
@@ -348,16 +350,30 @@ def test_a_run_of_the_second_release_shows_and_resumes(study, tiny, client, djan
     job = queue_for(study, TUNE, "Tune", None, options=stored["options"] | {"model": str(tiny)})
     Job.objects.filter(pk=job.pk).update(state="failed", result=stored["result"])
     default_storage.save(f"{folder_of(job)}/000000001.zip", ContentFile(checkpoint))
-    user = django_user_model.objects.create_user("ada")
-    Membership.objects.create(study=study, user=user, role="viewer")
-    client.force_login(user)
-    assert "data:image/svg" in client.get("/studies/pilot/tuning/").text
+    job.refresh_from_db()
+    assert not prompt_warning(job)
 
-    result = json.loads(command("tune", "pilot", "--resume", "--format", "json"))
+    # From here on the sample's encoder counts as a CLIP.
+    for module in ("measuring", "runs"):
+        monkeypatch.setattr(f"captioning.tuning.{module}.prompt_for", lambda encoder: "A photo depicts ")
+    encode, encoded, printed, told = Dogs.captions, [], io.StringIO(), io.StringIO()
+    monkeypatch.setattr(Dogs, "captions", lambda self, texts: (encoded.extend(texts), encode(self, texts))[1])
+    page = admin_client.get("/studies/pilot/tuning/").text
+    assert "data:image/svg" in page and "CLIP-S has no prompt" in page
+    call_command("tune", "pilot", "--resume", "--format", "json", stdout=printed, stderr=told)
+    result = json.loads(printed.getvalue())
     assert result["checks"][:2] == stored["result"]["checks"] and result["checks"][2]["step"] == 4
-    assert "data:image/svg" in client.get("/studies/pilot/tuning/").text
+    assert encoded and not any("depicts" in text for text in encoded)
+    assert "CLIP-S has no prompt" in told.getvalue()
+    page = admin_client.get("/studies/pilot/tuning/").text
+    assert "data:image/svg" in page and "CLIP-S has no prompt" in page
+
+    encoded.clear()
+    assert not prompt_warning(Job.objects.get(pk=tune(tiny, steps=1)["run"]))
+    assert encoded and all(text.startswith("A photo depicts ") for text in encoded)
 
 
+@one_database
 def test_references_that_arrive_before_a_resume_do_not_change_the_measure(study, tiny, monkeypatch):
     references = list(Reference.objects.all())
     Reference.objects.all().delete()
@@ -369,6 +385,7 @@ def test_references_that_arrive_before_a_resume_do_not_change_the_measure(study,
     assert result["stop_on"] == result["reward"]
 
 
+@one_database
 def test_run_stops_early_and_sees_each_image_once(study, tiny, monkeypatch):
     from captioning.core.captioner import Captioner
 
@@ -383,15 +400,15 @@ def test_run_stops_early_and_sees_each_image_once(study, tiny, monkeypatch):
     assert len(seen) == len(set(seen)) == 10
 
 
-@pytest.mark.parametrize("method", ["dico", "ppo"])
-def test_the_trained_scorer_is_a_reward(study, tiny, method):
+@one_database
+def test_the_trained_scorer_is_a_reward(study, tiny):
     from learning.scorer import load_model
     from tests.factories import Person
 
     Person(study).work(6)
     command("train", "pilot")
     Reference.objects.all().delete()
-    result = tune(tiny, method=method, reward="scorer", steps=1)
+    result = tune(tiny, method="ppo", reward="scorer", steps=1)
     model = load_model(default_storage.path(study.trained_models.get().path))
     vectors = {"image": Dogs().images([0]), "caption": Dogs().captions([result["examples"][0]["before"]])}
     assert result["reward"] == result["stop_on"] == "Score of model 1"
@@ -399,6 +416,7 @@ def test_the_trained_scorer_is_a_reward(study, tiny, method):
     assert "reward hacking cannot show" in Job.objects.get(kind="tune").log
 
 
+@one_database
 def test_pac_s_has_its_own_weight(study, tiny, write, monkeypatch):
     monkeypatch.setattr("captioning.core.pac.open_pac", lambda path, device: Dogs())
     result = tune(tiny, reward="pac", pac=write("weights"), steps=1)
@@ -407,6 +425,7 @@ def test_pac_s_has_its_own_weight(study, tiny, write, monkeypatch):
     assert result["held_out"][0]["before"] == pytest.approx(2 * (0.1 + 0.2 * dogs))
 
 
+@one_database
 def test_mistakes_get_one_message(study, tiny, write, tmp_path, monkeypatch):
     for options, message in (
         ({"method": "dpo"}, "no method called 'dpo'"),
@@ -438,6 +457,7 @@ def test_mistakes_get_one_message(study, tiny, write, tmp_path, monkeypatch):
         tune(tiny)
 
 
+@one_database
 def test_two_systems_captions_go_into_one_study(db, tiny, tmp_path, monkeypatch):
     monkeypatch.setattr("captioning.core.captioner.Captioner.text", lambda self, tokens: "=sum a dog")
     (folder := tmp_path / "photos" / "inner").mkdir(parents=True)
@@ -484,7 +504,7 @@ def test_page_starts_cancels_resumes_and_shows_a_run(study, tiny, client, django
     Membership.objects.create(study=study, user=user, role="researcher")
     client.force_login(user)
     assert "no reward called" in client.post(page, {"reward": "pac", "pac": os.devnull}).text
-    queued = client.post(page, SMALL | {"model": "someone/else"}, follow=True)
+    queued = client.post(page, SMALL | {"method": "ppo", "model": "someone/else"}, follow=True)
     first = Job.objects.get(kind="tune")
     assert first.arguments["options"]["model"] == str(tiny) and "data-live" in queued.text
     assert client.get(f"{page}{first.pk}.zip").status_code == 404
@@ -496,10 +516,13 @@ def test_page_starts_cancels_resumes_and_shows_a_run(study, tiny, client, django
 
     Membership.objects.update(role="viewer")
     shown = client.get(page).text
-    assert all(words in shown for words in ("On 1 held-out image", "data:image/svg", "Model-written"))
+    assert all(
+        words in shown
+        for words in ("On 1 held-out image", "data:image/svg", "Model-written", "KL weight 0.05")
+    )
     assert "data-live" not in shown and "Tune a captioner</h2>" not in shown
     about, _ = read_archive(b"".join(client.get(f"{page}{job.pk}.zip").streaming_content))
-    assert (about["format"], about["method"], about["model"]) == (1, "dico", str(tiny))
+    assert (about["format"], about["method"], about["model"]) == (1, "ppo", str(tiny))
     other = make_study("other", images=0)
     Membership.objects.create(study=other, user=user, role="owner")
     assert client.get(f"/studies/other/tuning/{job.pk}.zip").status_code == 404

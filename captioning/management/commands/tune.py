@@ -8,7 +8,7 @@ from django.core.files.storage import default_storage
 
 from annotation.study.creating import find_study
 from captioning.tuning.forms import CommandForm
-from captioning.tuning.runs import next_step, resume, summary
+from captioning.tuning.runs import next_step, prompt_warning, resume, summary
 from jobs import commands
 from jobs.disk import output_file
 from jobs.errors import UserError
@@ -42,6 +42,8 @@ class Command(commands.Command):
         job = wait_for(job, self.tell)
         as_json = {"run": job.pk, "options": job.arguments["options"], **job.result}
         self.stdout.write(json.dumps(as_json, indent=1) if options["format"] == "json" else summary(job))
+        if warning := prompt_warning(job):
+            self.tell(warning)
         if output:
             with (
                 output_file(output, "The Tuning page has it.") as copy,
