@@ -29,7 +29,7 @@ def corpus_scores(
         f"BLEU-{order}": jackknife.resampled(rows).estimate(len(captions), "items", "proportion")
         for order, rows in zip(ORDERS, bleu.T, strict=True)
     }
-    scores["ROUGE-L"] = metric_mean(rouge, images)
+    scores["ROUGE-L"] = metric_mean(rouge, images, is_share=True)
     once_an_image = [*dict(zip(images.tolist(), references, strict=True)).values()]
     if len(once_an_image) > 1:
         scores["CIDEr"] = metric_mean(Cider(once_an_image).score(captions, references), images)

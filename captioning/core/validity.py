@@ -12,6 +12,8 @@ from analysis.stats.resampling import Jackknife, Resampled, group
 
 NOBODY = -1
 FEWEST_SYSTEMS = 3
+#: A sum of squares below this is only rounding.
+_FLAT = 1e-24
 
 
 @dataclass(frozen=True)
@@ -138,16 +140,17 @@ def win_share(pairs: Judged, own: np.ndarray, images: np.ndarray) -> Estimate:
     return _mean(won, pairs.jackknife(images), "comparisons", proportion=True)
 
 
-def metric_mean(values: np.ndarray, images: np.ndarray) -> Estimate:
+def metric_mean(values: np.ndarray, images: np.ndarray, *, is_share: bool = False) -> Estimate:
+    """Estimate the mean over images. With `is_share`, the metric runs from 0 to 1, and so does its interval."""
     known = np.isfinite(values)
     if not known.any():
         return Estimate.undefined("none of its items has this metric")
-    # A metric that is 0 or 1 is a share, and its interval stays between them.
-    share = bool(np.isin(values[known], (0, 1)).all() and np.ptp(values[known]))
-    mean = _mean(values[known], Jackknife(None, images[known]), "items", proportion=share)
-    if mean.ci95 and values[known].min() >= 0:
-        return replace(mean, ci95=(max(mean.ci95[0], 0.0), mean.ci95[1]))
-    return mean
+    is_binary = is_share and bool(np.isin(values[known], (0, 1)).all())
+    mean = _mean(values[known], Jackknife(None, images[known]), "items", proportion=is_binary)
+    if not mean.ci95 or values[known].min() < 0:
+        return mean
+    low, high = mean.ci95
+    return replace(mean, ci95=(max(low, 0.0), min(high, 1.0) if is_share else high))
 
 
 def share_of_mentions(shares: np.ndarray, mentions: np.ndarray, images: np.ndarray) -> Estimate:
@@ -196,7 +199,11 @@ def system_pearson(values: np.ndarray, answers: Judged, images: np.ndarray, syst
     x, y = (_means(jackknife, bucket, each / (np.abs(each).max() or 1)) for each in (metric, human))
     if not paired:
         x, y = (each - defined_mean(each)[:, None] for each in (x, y))
-    r = ratio(np.nansum(x * y, 1), np.sqrt(np.nansum(x**2, 1) * np.nansum(y**2, 1))).clip(-1, 1)
+    metric_squares, human_squares = np.nansum(x**2, 1), np.nansum(y**2, 1)
+    r = ratio(np.nansum(x * y, 1), np.sqrt(metric_squares * human_squares)).clip(-1, 1)
+    # One image may hold all of a rare fault. Without it nothing is left of r, which the interval must show.
+    is_flat = (metric_squares < _FLAT) & (human_squares > _FLAT)
+    r[1:] = np.where(is_flat, 0, r)[1:]
     resampled = jackknife.resampled(r)
     if abs(r[0]) > 1 - 1e-9:
         reason = "the means lie on a line, so it has no interval"

@@ -55,7 +55,7 @@ def add_similarity(run: Run, inputs: MetricInputs, found: Measured) -> None:
     ranked = retrieval(_unit(gallery), captions, row.ravel()[known.parts["image"].rows[have]])
     among = named(f"retrieval among the study's {len(gallery):,} images", space.encoder)
     for name, values in zip(("R@1", "MRR"), ranked, strict=True):
-        found.metrics.append(inputs.metric(name, have, values, among))
+        found.metrics.append(inputs.metric(name, have, values, among, is_share=True))
 
 
 def _clip_scores(

@@ -51,7 +51,7 @@ def add_hallucination(inputs: MetricInputs, found: Measured, listed: Objects, wo
     variant = _variant(
         bool(is_listed.any()), bool(inputs.referenced.any()), bool(words), size, len(vocabulary) - size
     )
-    by_caption = inputs.metric(f"CHAIRs ({source})", have, invented > 0, variant)
+    by_caption = inputs.metric(f"CHAIRs ({source})", have, invented > 0, variant, is_share=True)
     by_mention = inputs.metric(f"CHAIRi ({source})", have, invented / np.maximum(named, 1), variant)
     weights = np.zeros(len(have))
     weights[have] = named

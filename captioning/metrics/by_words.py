@@ -30,12 +30,13 @@ def add_overlap(run: Run, inputs: MetricInputs, found: Measured) -> None:
     run.log(f"Comparing {len(captions):,} captions with their references")
     run.progress(0.05, "BLEU")
     for order, values in enumerate(bleu(captions, references).T, 1):
-        found.metrics.append(inputs.metric(f"BLEU-{order}", have, values))
+        found.metrics.append(inputs.metric(f"BLEU-{order}", have, values, is_share=True))
     run.progress(0.1, "METEOR")
     meteor = Meteor()
-    found.metrics.append(inputs.metric("METEOR", have, meteor.score(captions, references), meteor.variant))
+    values = meteor.score(captions, references)
+    found.metrics.append(inputs.metric("METEOR", have, values, meteor.variant, is_share=True))
     run.progress(0.2, "ROUGE-L")
-    found.metrics.append(inputs.metric("ROUGE-L", have, rouge_l(captions, references)))
+    found.metrics.append(inputs.metric("ROUGE-L", have, rouge_l(captions, references), is_share=True))
     run.progress(0.3, "CIDEr")
     if len(inputs.corpus) > 1:
         found.metrics.append(inputs.metric("CIDEr", have, Cider(inputs.corpus).score(captions, references)))

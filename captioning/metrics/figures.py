@@ -41,7 +41,7 @@ def beside_answers(metric: Metric, inputs: MetricInputs, agreements: Agreements)
 
 def _mean(metric: Metric, inputs: MetricInputs, own: np.ndarray) -> Estimate:
     if metric.mentions is None:
-        return validity.metric_mean(metric.values[own], inputs.images[own])
+        return validity.metric_mean(metric.values[own], inputs.images[own], is_share=metric.is_share)
     return validity.share_of_mentions(metric.values[own], metric.mentions[own], inputs.images[own])
 
 

@@ -25,6 +25,8 @@ class Metric:
     values: np.ndarray
     variant: str = ""
     lower_is_better: bool = False
+    #: Whether it runs from 0 to 1.
+    is_share: bool = False
     #: How many objects each item names, where `values` are shares of those.
     mentions: np.ndarray | None = None
 
@@ -62,11 +64,13 @@ class MetricInputs:
         self.everything = np.ones(len(self.items), bool)
         self.referenced = np.array([bool(each) for each in self.references])
 
-    def metric(self, name: str, have: np.ndarray, values: np.ndarray, variant: str = "") -> Metric:
+    def metric(
+        self, name: str, have: np.ndarray, values: np.ndarray, variant: str = "", *, is_share: bool = False
+    ) -> Metric:
         """Make a metric from the values of just the items that `have` one."""
         everywhere = np.full(len(self.items), np.nan)
         everywhere[have] = values
-        return Metric(name, everywhere, variant)
+        return Metric(name, everywhere, variant, is_share=is_share)
 
     def answers(self, criterion: str) -> Answers:
         """Read the answers by people that count."""

@@ -21,6 +21,7 @@ Objects = dict[str, list[str]]
 MOST_WORDS = 100_000
 _COLUMNS = ("object", "objects", "label", "labels", "category", "categories")
 _SEPARATOR = re.compile(r"[,;|\t\r\n]")
+_AROUND_NAMES = " .*'\"‘’“”"
 _INSTANCE_KEYS = ("images", "annotations", "categories", "id", "name", "file_name", "image_id", "category_id")
 
 
@@ -41,6 +42,8 @@ def read_objects(study: Study, path: Path, source: str, encoding: TextEncoding =
         raise UserError(
             f"None of the images in {source}, such as {next(iter(listed), '')}, is in {study.slug}."
         )
+    if not any(matched.values()):
+        raise UserError(f"{source} names no object for any image of {study.slug}.")
     return matched
 
 
@@ -73,7 +76,7 @@ def _coco_instances(path: Path, source: str, encoding: TextEncoding) -> Objects 
     if not (isinstance(document, dict) and {"annotations", "categories"} <= document.keys()):
         return None
     try:
-        names = {each["id"]: str(each["name"]) for each in document["categories"]}
+        names = {each["id"]: str(each["name"] or "") for each in document["categories"]}
         images = {each["id"]: str(each.get("file_name") or each["id"]) for each in document["images"]}
         listed: Objects = {image: [] for image in images.values()}
         for note in document["annotations"]:
@@ -99,7 +102,11 @@ def read_vocabulary(path: Path, source: str, encoding: TextEncoding = GUESSED) -
         if not (words := [_checked(part, where) for part in parts if part]):
             continue
         rows.append(words)
-        object_of |= dict.fromkeys(words, words[0])
+        for word in words:
+            if (other := object_of.setdefault(word, words[0])) != words[0]:
+                raise UserError(
+                    f"{where}: {word!r} means {words[0]!r} here, and {other!r} on an earlier line."
+                )
         if len(object_of) > MOST_WORDS or len(rows) > MOST_WORDS:
             raise UserError(f"{source} has more than the limit of {MOST_WORDS:,} words.")
     if not rows:
@@ -115,7 +122,8 @@ def _text(path: Path, source: str, encoding: TextEncoding) -> Text:
 
 
 def _checked(name: str, where: str) -> str:
-    name = " ".join(name.replace("_", " ").split())
+    """Tidy an object's name, or refuse it. With a full stop or quotes around it, it would be another object."""
+    name = " ".join(name.replace("_", " ").split()).strip(_AROUND_NAMES) or name
     is_word = any(map(str.isalpha, name)) and name.isprintable() and not set(name) & set('[]{}"')
     if not is_word or len(name) > 100 or len(words_of(name)) > LONGEST_NAME:
         raise UserError(f"{where}: {name[:100]!r} is not an object's name of up to {LONGEST_NAME} words.")

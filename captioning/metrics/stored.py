@@ -122,6 +122,12 @@ def read_result(job: Job) -> MetricsResult:
     return result
 
 
+def metric_columns(job: Job) -> dict[str, str]:
+    """Give each metric's column in the run's stored file, by its name in `read_result`. Faults are left out."""
+    stored = job.result["metrics"]["metrics"]
+    return {shown.name: each["name"] for shown, each in zip(read_result(job).metrics, stored, strict=True)}
+
+
 def is_stale(study: Study, job: Job) -> bool:
     result = job.result["metrics"]
     return (result["cutoff"], result["items_revision"]) != (study.revision, study.items_revision)
@@ -133,8 +139,8 @@ def read_csv(job: Job) -> str:
         text = file.read().decode()
     if job.result["metrics"]["format"] > 1:
         return text
-    header = text.splitlines()[0]
-    return ",".join(map(without_prompt, header.split(","))) + text.removeprefix(header)
+    header, end, rows = text.partition("\n")
+    return ",".join(map(without_prompt, header.split(","))) + end + rows
 
 
 def read_items(job: Job) -> list[dict[str, str]]:

@@ -1,6 +1,5 @@
 """One search for examples, as the page, the command and the API make it."""
 
-import io
 from dataclasses import dataclass
 
 import pandas as pd
@@ -15,7 +14,7 @@ from analysis.summaries import Counted, current_totals
 from annotation.files.writing import unguard
 from annotation.models import Study
 from annotation.study.names import Disclosure
-from captioning.metrics.stored import last_run, read_csv, read_result
+from captioning.metrics.stored import last_run, metric_columns
 from jobs.errors import UserError
 
 #: A figure of no named images takes this many of the first that match.
@@ -60,18 +59,21 @@ def find_examples(study: Study, filters: Filters, reader: Disclosure, *, wait: b
 
 def metric_names(study: Study) -> list[str]:
     run = last_run(study)
-    return [each.name for each in read_result(run).metrics] if run and "file" in run.result else []
+    return list(metric_columns(run)) if run and "file" in run.result else []
 
 
 def _metric(study: Study, name: str) -> Metric:
     run, names = last_run(study), metric_names(study)
     if not (run and names and default_storage.exists(run.result["file"])):
         raise UserError("No metric has been computed for this study yet. Compute the metrics first.")
+    columns = metric_columns(run)
+    # A renamed metric still answers to the name that it was stored under.
+    name = {column: shown for shown, column in columns.items()}.get(name, name) or names[0]
     require("metric", name, names)
-    name = name or names[0]
-    with io.StringIO(read_csv(run)) as file:
+    column = columns[name]
+    with default_storage.open(run.result["file"]) as file:
         table = pd.read_csv(
-            file, usecols=["id", name], dtype={"id": str}, keep_default_na=False, na_values={name: [""]}
+            file, usecols=["id", column], dtype={"id": str}, keep_default_na=False, na_values={column: [""]}
         )
-    values = pd.Series(table[name].to_numpy(float), index=table["id"].map(unguard))
+    values = pd.Series(table[column].to_numpy(float), index=table["id"].map(unguard))
     return Metric(name, values, stale=run.result["metrics"]["items_revision"] != study.items_revision)

@@ -71,6 +71,7 @@ INSTANCES = {
     [
         ("o.csv", "image,object\nphoto0.png,dog\nphoto0.png,teddy_bear\nphoto1.png,\nother.png,cat"),
         ("o.csv", 'image,objects\nphoto0,"dog, teddy bear"\nphoto1,none'),
+        ("o.csv", "image,objects\nphoto0.png,“dog”; teddy bear.\nphoto1.png,"),
         ("o.csv", "image,labels\nphoto0.png,\"['dog', 'teddy bear']\"\nphoto1.png,[]"),
         ("o.json", json.dumps({"photo0.png": ["dog", "teddy bear"], "photo1.png": []})),
         ("o.json", json.dumps(INSTANCES)),
@@ -87,11 +88,21 @@ def test_bad_files_are_refused_by_their_cause(db, write, tmp_path):
         ("o.csv", "image,caption\nphoto0.png,a dog", "no 'objects' column"),
         ("o.csv", "image,objects\nother.png,dog", "None of the images"),
         ("o.csv", "image,objects\nphoto0.png,17", "'17' is not an object's name"),
+        ("o.csv", "image,objects\nphoto0.png,", "names no object"),
+        (
+            "o.json",
+            json.dumps(INSTANCES | {"categories": [{"id": n, "name": None} for n in (1, 2)]}),
+            "'' is not",
+        ),
         ("o.json", json.dumps(INSTANCES | {"categories": []}), "not whole as COCO instances"),
     ]:
         with pytest.raises(UserError, match=cause):
             read_objects(study, write(text, name), name)
-    for text, cause in [("\n", "is empty"), ('{"dog": ["pup"]}', "line 1")]:
+    for text, cause in [
+        ("\n", "is empty"),
+        ('{"dog": ["pup"]}', "line 1"),
+        ("club, bat\nanimal, bat", "line 2: 'bat' means 'animal' here, and 'club'"),
+    ]:
         with pytest.raises(UserError, match=cause):
             read_vocabulary(write(text, "v.txt"), "v.txt")
     with pytest.raises(UserError, match="not a file"):

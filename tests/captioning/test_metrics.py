@@ -17,6 +17,7 @@ from torch.nn import functional
 
 from annotation.models import Membership
 from captioning.core import validity
+from captioning.core.clip_names import is_published, prompt_for
 from captioning.core.meteor import Meteor
 from captioning.core.overlap import Cider, bleu, rouge_l
 from captioning.core.pac import open_pac
@@ -113,6 +114,30 @@ def test_constant_metric_has_no_correlation():
         np.ones(3), Judged(np.arange(3)[None], np.arange(3.0), np.zeros(3, int)), np.arange(3)
     )
     assert (found.value, found.reason) == (None, "the metric is the same for every item")
+
+
+def test_a_mean_has_the_interval_of_its_metrics_own_range():
+    images = np.arange(4)
+    low, high = stats.ttest_1samp([0.5, 0.9, 1, 1], 0).confidence_interval()
+    assert high > 1
+    assert validity.metric_mean(np.array([0.5, 0.9, 1, 1]), images, is_share=True).ci95 == pytest.approx(
+        (low, 1)
+    )
+    # Repeats are counts, even where none is above 1.
+    high = stats.ttest_1samp([0, 1, 0, 1], 0).confidence_interval().high
+    assert validity.metric_mean(np.array([0.0, 1, 0, 1]), images).ci95 == pytest.approx((0, high))
+    none_invented = stats.binomtest(0, 4).proportion_ci()
+    assert validity.metric_mean(np.zeros(4), images, is_share=True).ci95 == pytest.approx(
+        tuple(none_invented)
+    )
+
+
+def test_a_correlation_that_rests_on_one_caption_is_not_called_sure():
+    images, systems = np.divmod(np.arange(60), 3)
+    ratings = Judged(np.arange(60)[None], systems + images % 2 * (systems == 1), np.full(60, NOBODY))
+    found = validity.system_pearson((np.arange(60) == 2) * 1.0, ratings, images, systems)
+    assert found.value == pytest.approx(stats.pearsonr([0, 0, 1], [0, 1.5, 2]).statistic)
+    assert found.ci95[0] < 0
 
 
 def test_accuracy_halves_the_metrics_ties_and_drops_peoples():
@@ -408,6 +433,24 @@ def test_clip_s_on_clip_has_its_prompt_or_loses_its_name(study, references, tmp_
     assert metrics["CLIP-S"]["mean"] == pytest.approx(np.mean(free))
     assert metrics["RefCLIP-S"]["mean"] == pytest.approx(stats.hmean([free, near]).mean())
     assert metrics["Cosine"]["mean"] == pytest.approx(plain.mean())
+
+
+@pytest.mark.parametrize(
+    ("config", "model_type", "prompt"),
+    [
+        ("vit-b-32/config.json", "clip", "A photo depicts "),
+        ("3d74acf/0_CLIPModel/config.json", "clip", "A photo depicts "),
+        ("better-than-clip/config.json", "siglip", ""),
+    ],
+)
+def test_a_folder_is_a_clip_by_what_it_holds(tmp_path, config, model_type, prompt):
+    (tmp_path / config).parent.mkdir(parents=True)
+    (tmp_path / config).write_text(json.dumps({"model_type": model_type}))
+    assert prompt_for(str(tmp_path / config.partition("/")[0])) == prompt
+
+
+def test_the_published_clip_has_a_short_name_in_sentence_transformers():
+    assert is_published("clip-ViT-B-32") and not is_published("clip-ViT-L-14")
 
 
 @pytest.mark.parametrize(

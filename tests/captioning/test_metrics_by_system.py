@@ -13,6 +13,9 @@ from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 from statsmodels.stats.multitest import multipletests
 
+from analysis.examples.filters import METRIC, Filters
+from annotation.study.names import Disclosure
+from captionjury.examples.browsing import find_examples
 from jobs.models import Job
 from jobs.running import run_job
 from tests.captioning.test_metrics import measure
@@ -87,6 +90,10 @@ def test_faults_are_counted_and_agree_with_people_who_dislike_them(load):
     chair = {"CHAIRs (references)": 1, "CHAIRi (references)": 3 / 6}
     assert gamed == pytest.approx(chair | {"Rep-1": 3, "Rep-2": 1.5, "Rep-3": 0.5, "Rep-4": 0})
     assert set(plain.values()) == {0}
+    for system in result["systems"]:
+        shares = [system["corpus"]["metrics"]["ROUGE-L"], system["faults"]["CHAIRs (references)"]]
+        shares += [system["metrics"][name] for name in ("BLEU-1", "METEOR", "ROUGE-L")]
+        assert all(share["ci95"][1] <= 1 for share in shares)
     faults = {fault["name"]: fault for fault in result["faults"]}
     assert faults["CHAIRi (references)"]["mean"] == pytest.approx(3 / 9)
     assert faults["Rep-2"]["lower_is_better"] and faults["Rep-2"]["tau_c_flat"] == pytest.approx(4 * 8 / 36)
@@ -142,3 +149,8 @@ def test_figures_in_format_1_open_and_their_clip_s_is_not_called_the_published_o
     )
     assert (first["name"], first["details"]) == ("CLIP-S (no prompt)", old["details"])
     assert ",win_share,CLIP-S (no prompt),Cosine," in admin_client.get(f"{PAGE}items.csv").text
+    for name in ("", "CLIP-S", "CLIP-S (no prompt)"):
+        metric = find_examples(
+            study, Filters(METRIC, metric=name), Disclosure(study, names=True), wait=True
+        ).metric
+        assert (metric.name, metric.values["i0c2"]) == ("CLIP-S (no prompt)", pytest.approx(1.8324867))
