@@ -19,3 +19,9 @@ def server(monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def without_wordnet(monkeypatch):
+    """Reading it for each run would only take time."""
+    monkeypatch.setattr("captioning.core.wordnet.PACKAGE", "a-package-that-is-not-installed")

@@ -51,8 +51,7 @@ def test_bleu_and_rouge_match_a_hand_calculation():
     assert rouge_l(captions, references) == pytest.approx([2.44 * 0.8 * (4 / 6) / (4 / 6 + 1.44 * 0.8), 0])
 
 
-def test_meteor_without_wordnet_matches_stems_and_says_so(monkeypatch):
-    monkeypatch.setattr("captioning.core.wordnet.PACKAGE", "a-package-that-is-not-installed")
+def test_meteor_without_wordnet_matches_stems_and_says_so(without_wordnet):
     meteor = Meteor()
     # Three of three words match, in one chunk, and the reference has four.
     expected = 0.75 / (0.9 + 0.1 * 0.75) * (1 - 0.5 / 27)
@@ -293,7 +292,7 @@ class HashEncoder:
 
 
 @pytest.fixture
-def study(db, write):
+def study(db, write, without_wordnet):
     study = make_study(tasks=["rating", "same_image"])
     rows = ["annotator,annotator_kind,origin,item_a,item_b,answer"]
     for (image, n), rating in RATED.items():

@@ -33,14 +33,8 @@ CAPTIONS = {
 PAGE = "/studies/pilot/metrics/"
 
 
-@pytest.fixture(autouse=True)
-def without_wordnet(monkeypatch):
-    """Reading it for each run would only take time."""
-    monkeypatch.setattr("captioning.core.wordnet.PACKAGE", "a-package-that-is-not-installed")
-
-
 @pytest.fixture
-def load(db, write, tmp_path):
+def load(db, write, tmp_path, without_wordnet):
     def load(*, systems=True):
         study, rows = make_study(images=0), ["image,system,caption,rating_1"]
         for number in range(4):
