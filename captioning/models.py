@@ -24,6 +24,9 @@ class Call(models.Model):
     scores = models.JSONField(default=list, blank=True, help_text="From 0 to 100, in the order shown.")
     text = models.TextField(blank=True, help_text="The judge's reason, or its malformed reply.")
     cause = models.TextField(blank=True, default="", db_default="", help_text="Why anything was dropped.")
+    wording = models.CharField(
+        max_length=16, blank=True, default="", db_default="", help_text="A digest, if it is known."
+    )
     prompt_tokens = models.PositiveBigIntegerField(null=True, blank=True, help_text="Over all tries.")
     completion_tokens = models.PositiveBigIntegerField(null=True, blank=True)
     reasoning_tokens = models.PositiveBigIntegerField(null=True, blank=True, help_text="Part of completion.")

@@ -15,9 +15,10 @@ from captioning.core.quotes import place_quotes
 
 TOP = 100
 _THINKING = "think|thinking|thought|reasoning"
-_OBJECT_OR_TAG = re.compile(
-    rf'\{{\s*"|[<\[](?:(?P<opens>{_THINKING})|/(?P<closes>{_THINKING}))[>\]]', re.IGNORECASE
-)
+#: Mistral's tag has square brackets. In those, the other words are headings that nothing closes.
+_OPENS, _CLOSES = (rf"<{slash}(?:{_THINKING})>|\[{slash}think\]" for slash in ("", "/"))
+_OBJECT_OR_TAG = re.compile(rf'\{{\s*"|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})', re.IGNORECASE)
+_BEFORE_OBJECT = re.compile(rf"(?:.*(?:{_CLOSES}))?\s*(?:```\w*\s*)?", re.IGNORECASE | re.DOTALL)
 #: Each takes time in proportion to the reply's length.
 _MOST_BROKEN_OBJECTS = 500
 
@@ -172,6 +173,15 @@ def read_marks(reply: str, prompt: Prompt) -> Verdict | None:
 
 def _text(value: object) -> str:
     return value.strip() if isinstance(value, str) else ""
+
+
+def begins_with_object(reply: str) -> bool:
+    """Say whether a whole JSON object comes first, after any thinking. One among prose may be a draft."""
+    try:
+        found, _ = json.JSONDecoder(strict=False).raw_decode(_BEFORE_OBJECT.sub("", reply, count=1))
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(found, dict)
 
 
 def _stated_objects(reply: str) -> list[Any]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from annotation.models import Annotator
-from captioning.core.verdicts import Prompt, Refused, read_marks, read_verdict
+from captioning.core.verdicts import TOP, Prompt, Refused, read_marks, read_verdict
 from captioning.judging import recording
 from captioning.judging.questions import Case, JudgeQuestions
 from captioning.judging.replies import Fault, Reply
@@ -43,6 +43,13 @@ def due_calls(
     return [each for each in due if each.state is None] + [each for each in due if each.state in again]
 
 
+def _no_verdict(prompt: Prompt) -> str:
+    wanted = (
+        "one list of spans" if prompt.labels else f"a score from 0 to {TOP} for each caption, and a reason"
+    )
+    return f"the reply had no verdict in JSON, which needs {wanted}"
+
+
 class Asking:
     """One run's calls. Only the job's own thread may use it."""
 
@@ -51,12 +58,12 @@ class Asking:
     ) -> None:
         self.run, self.judge, self.questions, self.due = run, judge, questions, due
         self._both_orders = both_orders
-        self._done = self._dropped_in_a_row = 0
+        self.done = self._dropped_in_a_row = 0
         self._last_cause = ""
 
     def check(self) -> None:
         """Raise if the job is cancelled, or if the judge seems to answer nothing."""
-        self.run.progress(self._done / len(self.due), f"Asked {self._done:,} of {len(self.due):,}")
+        self.run.progress(self.done / len(self.due), f"Asked {self.done:,} of {len(self.due):,}")
         self.run.check()
         self.require_answers()
 
@@ -67,6 +74,9 @@ class Asking:
                 f"The last cause: {self._last_cause}"
             )
 
+    def open_call(self, case: Case, state: str | None, cap: int | None = None) -> Call | None:
+        return recording.open_call(self.judge, case, state, self.questions.wording(case.criterion), cap)
+
     def store(self, due: Due, call: Call, prompt: Prompt, reply: Reply) -> bool:
         """Store the last reply to a call, and say whether it had a verdict."""
         if not reply.fault:
@@ -75,13 +85,12 @@ class Asking:
             )
             if verdict and (verdict.scores or verdict.marks):
                 recording.record(call, due.case, verdict, reply.tokens, both_orders=self._both_orders)
-                self._done, self._dropped_in_a_row = self._done + 1, 0
+                self.done, self._dropped_in_a_row = self.done + 1, 0
                 return True
-            cause = "; ".join(verdict.left_out) if verdict else "the reply had no verdict in JSON"
-            reply = replace(reply, cause=cause)
+            reply = replace(reply, cause="; ".join(verdict.left_out) if verdict else _no_verdict(prompt))
         state = Call.State.REFUSED if reply.fault in _REFUSALS else Call.State.MALFORMED
         self._last_cause = recording.drop(call, state, reply)
-        self._done += 1
+        self.done += 1
         # Calls that were dropped before come together, and may well be dropped again.
         self._dropped_in_a_row += due.state is None
         return False
@@ -91,7 +100,7 @@ class Asking:
         for due in self.due:
             self.check()
             prompt = self.questions.prompt(due.case)
-            if call := recording.open_call(self.judge, due.case, due.state):
+            if call := self.open_call(due.case, due.state):
                 try:
                     reply = Reply(ask(prompt))
                 except Refused as refusal:

@@ -48,6 +48,8 @@ class CallCounts:
     reasoning_tokens: int | None
     in_both_orders: int
     orders_disagreed: int
+    #: Verdicts on a prompt that was worded otherwise than most on their criterion.
+    in_other_wording: int
 
     @property
     def dropped(self) -> str:
@@ -65,6 +67,11 @@ class CallCounts:
             )
         if self.in_both_orders:
             notes.append(f"The two orders disagreed on {self.orders_disagreed:,} of {self.in_both_orders:,}.")
+        if self.in_other_wording:
+            notes.append(
+                f"The prompt's wording differs for {self.in_other_wording:,} of the verdicts: an earlier release "
+                "asked for them, or the study's texts have changed. To judge afresh, erase this annotator."
+            )
         return [*notes, self.tokens] if self.tokens else notes
 
     @property
@@ -95,7 +102,16 @@ def count_calls(judge: Annotator) -> CallCounts:
         **{name: tokens[f"{name}__sum"] for name in Tokens._fields},
         in_both_orders=len(winners),
         orders_disagreed=sum(one != other for one, other in winners),
+        in_other_wording=_in_other_wording(judge),
     )
+
+
+def _in_other_wording(judge: Annotator) -> int:
+    answered = judge.calls.filter(state=Call.State.ANSWERED)
+    counts = defaultdict(list)
+    for criterion, _, calls in answered.values_list("criterion", "wording").annotate(Count("pk")):
+        counts[criterion].append(calls)
+    return sum(sum(each) - max(each) for each in counts.values())
 
 
 def _winners_in_both_orders(judge: Annotator) -> list[list[int]]:

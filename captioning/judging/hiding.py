@@ -17,7 +17,11 @@ def shown(text: str) -> str:
     """Hide the key, shorten the text, and put a space for each character that a terminal or a database may refuse."""
     text = text[: 4 * LONGEST_TEXT]
     for secret in secrets():
-        text = _without_pieces(_without_masked(text, secret), secret)
+        if len(secret) < _PIECE:
+            # Servers that need no key are often given one such as "x".
+            text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", HIDDEN, text)
+        else:
+            text = _without_pieces(_without_masked(text, secret), secret)
     return "".join(letter if letter.isprintable() else " " for letter in text[:LONGEST_TEXT])
 
 
@@ -35,14 +39,13 @@ def _without_masked(text: str, secret: str) -> str:
 
 
 def _without_pieces(text: str, secret: str) -> str:
-    size = min(_PIECE, len(secret))
-    pieces = {secret[at : at + size] for at in range(len(secret) - size + 1)}
+    pieces = {secret[at : at + _PIECE] for at in range(len(secret) - _PIECE + 1)}
     kept, end = [], -1
     for at, letter in enumerate(text):
-        if text[at : at + size] in pieces:
+        if text[at : at + _PIECE] in pieces:
             if at > end:
                 kept.append(HIDDEN)
-            end = at + size
+            end = at + _PIECE
         elif at >= end:
             kept.append(letter)
     return "".join(kept)

@@ -17,7 +17,6 @@ _NAMED = re.compile(
     r"|structured.output|guided.(?:json|decoding))",
     re.IGNORECASE,
 )
-_UNNAMED = re.compile(r"\b(?:param(?:eter)?s?|arguments?|fields?|extra inputs)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -46,20 +45,21 @@ class Parameters:
         """Return the parameters to try after this reply. They are the same if no change would help."""
         if reply.fault is Fault.CUT_OFF and self.limit_name:
             return replace(self, limit=min(self.limit * GROWTH, highest_limit))
-        # llama.cpp has answered a parameter that it lacks with a 500.
-        if reply.fault not in (Fault.REJECTED, Fault.PASSING) or reply.is_rate_limit:
-            return self
-        for match in _NAMED.finditer(f"{reply.parameter} {reply.cause}"):
-            if (changed := self._without(match.lastgroup)) != self:
+        for name in _blamed(reply):
+            if (changed := self._without(name)) != self:
                 return changed
-        if reply.fault is Fault.PASSING:
-            return self
         # vLLM wants the prompt and the limit together to fit its context, and names the limit only by its value.
-        if self.limit_name and re.search(rf"\b{self.limit}\b", reply.cause):
+        if reply.fault is Fault.REJECTED and re.search(rf"\b{self.limit}\b", reply.message):
             return replace(self, limit_name="")
-        if not reply.parameter and _UNNAMED.search(reply.cause):
-            return replace(self, limit_name="", format="", has_temperature=False)
         return self
+
+    def guess_after(self, reply: Reply) -> Self:
+        """Leave out one more parameter, if this error could be about one that it does not name."""
+        if reply.fault is not Fault.REJECTED or reply.parameter or not reply.message:
+            return self
+        if self.format:
+            return replace(self, format="")
+        return replace(self, has_temperature=False) if self.has_temperature else replace(self, limit_name="")
 
     def _without(self, refused: str | None) -> Self:
         if refused == "temperature":
@@ -67,3 +67,12 @@ class Parameters:
         if refused == "limit":
             return replace(self, limit_name=_NEXT_LIMIT_NAME.get(self.limit_name, ""))
         return replace(self, format=_NEXT_FORMAT.get(self.format, ""))
+
+
+def _blamed(reply: Reply) -> list[str | None]:
+    """List the groups of `_NAMED` that an error names, whatever its status: llama.cpp has used a 500 for this."""
+    if reply.is_rate_limit:
+        return []
+    named = [match.lastgroup for match in _NAMED.finditer(f"{reply.parameter} {reply.message}")]
+    # An account with too little credit is told to ask for fewer tokens, and having no limit would not help.
+    return [name for name in named if not (name == "limit" and reply.fault is Fault.FINAL)]

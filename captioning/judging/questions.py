@@ -113,11 +113,22 @@ class JudgeQuestions:
         scene = self._scene(item, case)
         return Candidate(item.caption, storage.load(scene) if isinstance(scene, str) else scene, item.context)
 
+    def _criterion(self, name: str) -> Criterion:
+        planned = {each.name: each for each in self.study.plan.criteria}
+        return planned.get(name) or Criterion.model_construct(name=name)
+
+    def wording(self, criterion: str) -> str:
+        """Digest the study's own texts that enter the prompts on a criterion."""
+        plan = self.study.plan
+        own = "" if has_default_instructions(plan) else plan.instructions.split()
+        with translation.override("en"):
+            texts = [own, prompts(self._criterion(criterion)), labelled_points(plan), plan.span_labels]
+        return hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:16]
+
     def prompt(self, case: Case) -> Prompt:
         candidates = [self._candidate(item, case) for item in case.shown]
         plan, task = self.study.plan, TASK_TYPES[case.task]
-        planned = {each.name: each for each in plan.criteria}
-        criterion = planned.get(case.criterion) or Criterion.model_construct(name=case.criterion)
+        criterion = self._criterion(case.criterion)
         with translation.override("en"):
             told = _instructions(plan, case.task, criterion)
             if case.task == words.SPANS:

@@ -41,18 +41,18 @@ def judge_annotator(study: Study, model: str, source: str, *, remote: bool, both
 
 
 @transaction.atomic
-def open_call(judge: Annotator, case: Case, state: str | None, cap: int | None = None) -> Call | None:
+def open_call(judge: Annotator, case: Case, state: str | None, wording: str, cap: int | None) -> Call | None:
     """Record a request before it is made, and count it against any cap.
 
     Return None if another worker has made it, so that its call is no longer in `state`.
     """
     study = Study.lock(judge.study_id)
-    order = {"first": case.shown[0], "second": case.shown[1] if case.b else None}
+    asked = {"first": case.shown[0], "second": case.shown[1] if case.b else None, "wording": wording}
     call, new = Call.objects.get_or_create(
-        judge=judge, key=case.key, criterion=case.criterion, swapped=case.swapped, defaults=order
+        judge=judge, key=case.key, criterion=case.criterion, swapped=case.swapped, defaults=asked
     )
     again = Call.objects.filter(pk=call.pk, state=state)
-    if not new and not again.update(state=Call.State.SENT, text="", cause="", **order):
+    if not new and not again.update(state=Call.State.SENT, text="", cause="", **asked):
         return None
     if cap is not None:
         _spend(study, cap)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from captioning.core.verdicts import begins_with_object
 from captioning.judging.hiding import shown
 
 _PASSING = (408, 409, 425, 429)
@@ -63,6 +64,8 @@ class Reply:
     #: The fault in words, with the key hidden.
     cause: str = ""
     advice: str = ""
+    #: An error's own words. They may hold the key, so they are only for finding what it blames.
+    message: str = field(default="", repr=False)
     #: The parameter that the error blames, if it has a field for that.
     parameter: str = ""
     #: The seconds that the server asks to be left alone.
@@ -99,8 +102,7 @@ def _completion(body: Any, text: str) -> Reply:
         return Reply(written, Fault.DECLINED, f"the provider withheld the reply (finish_reason {ending})")
     if ending in _BROKEN_OFF:
         return Reply(written, Fault.PASSING, f"the provider broke off (finish_reason {ending})")
-    # Anything but a whole object may be thinking, with a draft in it.
-    if ending == "length" and not isinstance(_json(written), dict):
+    if ending == "length" and not begins_with_object(written):
         return Reply(written, Fault.CUT_OFF, "the reply ran out of tokens (finish_reason length)")
     if not written.strip():
         return Reply("", Fault.DECLINED, "the reply's content was empty")
@@ -129,6 +131,7 @@ def _error(status: int, error: Any) -> Reply:
     delay = re.search(r"retryDelay\W+(\d{1,9})", str(_field(error, "details")))
     reply = Reply(
         cause=shown(cause),
+        message=message,
         parameter=str(_field(error, "param") or ""),
         wait=int(delay[1]) + 1 if delay else 0,
         is_rate_limit=meant == 429,

@@ -103,7 +103,7 @@ class Sender:
         case, parameters = attempt.due.case, attempt.parameters or self._parameters
         prompt = self._asking.questions.prompt(case)
         body = request_body(self._endpoint, prompt, parameters)
-        call = recording.open_call(self._asking.judge, case, attempt.state, self._endpoint.max_calls)
+        call = self._asking.open_call(case, attempt.state, self._endpoint.max_calls)
         if call is None:
             return
         reply = Future[Reply]()
@@ -121,7 +121,7 @@ class Sender:
     def _settle(self, arrived: Future[Reply]) -> None:
         """Store a reply, and queue its call's next try if it has one. Until then the request stays under way."""
         request, reply = self._under_way[arrived], arrived.result()
-        changed = request.parameters.after(reply, self._endpoint.max_tokens)
+        changed = self._parameters_after(request.parameters, reply)
         is_last = changed == request.parameters and reply.fault not in (Fault.PASSING, Fault.FINAL)
         if not is_last:
             recording.drop(request.call, Call.State.FAILED, reply)
@@ -137,6 +137,11 @@ class Sender:
         elif not is_last:
             self._back_off(reply, attempt.failures)
             self._waiting.appendleft(replace(attempt, failures=attempt.failures + 1))
+
+    def _parameters_after(self, sent: Parameters, reply: Reply) -> Parameters:
+        """Guess at what a server refuses only on the run's first call, since each guess counts against the cap."""
+        changed = sent.after(reply, self._endpoint.max_tokens)
+        return sent.guess_after(reply) if changed == sent and not self._asking.done else changed
 
     def _adopt(self, parameters: Parameters) -> None:
         if parameters != self._parameters:

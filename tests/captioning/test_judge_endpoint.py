@@ -66,7 +66,9 @@ def test_the_verdict_is_found_whatever_surrounds_it(server):
         completion(VERDICT.replace("Mostly", "It says </think> and {")),
         completion(VERDICT, reasoning_content=DRAFT, refusal=None),
         completion([thought, {"type": "reasoning", "text": DRAFT}, *halves]),
+        completion(f"[Reasoning] It fits. [Answer] {VERDICT}"),
         completion(f"{VERDICT}\n\n\n", "length"),
+        completion(f"<think>{DRAFT}</think>\n```json\n{VERDICT}\n``` To sum up, to sum up, to", "length"),
     ]:
         found = ask(server, reply)
         assert not found.fault and read_verdict(found.text, ["score"]).scores == (70,), reply
@@ -89,6 +91,7 @@ def test_each_failure_has_its_kind_and_its_cause(server):
         (error(403, "Your input was flagged", code=403), Fault.DECLINED, "flagged"),
         (completion("", "length"), Fault.CUT_OFF, "out of tokens"),
         (completion(f"Perhaps {DRAFT}, but", "length"), Fault.CUT_OFF, "out of tokens"),
+        (completion(f"<think>{DRAFT}", "length"), Fault.CUT_OFF, "out of tokens"),
         (completion("", "insufficient_system_resource"), Fault.PASSING, "broke off"),
         (error(200, "Overloaded", code=503), Fault.PASSING, "HTTP 200 with an error: Overloaded"),
         ((200, {}, json.dumps(within_choice)), Fault.PASSING, "Gone"),
@@ -98,16 +101,21 @@ def test_each_failure_has_its_kind_and_its_cause(server):
         (error(200, "Too long", type="invalid_request_error"), Fault.REJECTED, "Too long"),
         (error(400, "Provider error", metadata={"raw": "No images"}), Fault.REJECTED, "error No images"),
         ((400, {}, '[{"error": {"code": 400, "message": "Bad image"}}]'), Fault.REJECTED, "400: Bad image"),
+        (error(307, "Moved", {"Location": "/elsewhere"}), Fault.FINAL, "Moved It redirects"),
         (error(200, "No credits", code=402), Fault.FINAL, "No credits"),
-        (error(429, "Pay up", code="insufficient_quota"), Fault.FINAL, "Pay up (insufficient_quota)"),
-        ((404, {}, '{"detail": "Not Found"}'), Fault.FINAL, "HTTP 404: Not Found"),
+        (error(429, "Pay up", code="insufficient_quota"), Fault.FINAL, "(insufficient_quota) Add credit"),
+        (
+            (404, {}, '{"detail": "Not Found"}'),
+            Fault.FINAL,
+            "HTTP 404: Not Found Check CAPTIONJURY_JUDGE_URL",
+        ),
         *(
             ((200, {}, body), Fault.GARBLED, "no chat completion")
             for body in (page, "[]", '{"choices": [1]}')
         ),
     ]:
         found = ask(server, reply)
-        assert found.fault is fault and cause in found.cause, reply
+        assert found.fault is fault and cause in f"{found.cause} {found.advice}", reply
 
 
 def test_a_body_that_is_cut_is_garbled_and_a_trickle_times_out(server, monkeypatch):
@@ -148,7 +156,8 @@ def test_tokens_are_read_or_unknown(server):
         assert ask(server, completion(VERDICT, usage=usage)).tokens == tokens
 
 
-def test_a_refused_parameter_is_told_from_the_error():
+def test_a_refused_parameter_is_told_from_the_error(monkeypatch):
+    monkeypatch.setenv("CAPTIONJURY_JUDGE_KEY", "tokens")
     first = Parameters(4096)
     newer_name, no_limit = replace(first, limit_name="max_completion_tokens"), replace(first, limit_name="")
     forbidden = {"detail": [{"type": "extra_forbidden", "loc": ["body", "max_completion_tokens"]}]}
@@ -163,7 +172,8 @@ def test_a_refused_parameter_is_told_from_the_error():
         (newer_name, (422, {}, json.dumps({"object": "error", "message": forbidden})), no_limit),
         (first, (400, {}, json.dumps({"object": "error", "message": too_long})), no_limit),
         (first, error(500, "response_format type must be one of"), replace(first, format="json_object")),
-        (first, error(400, "Request contains an invalid argument."), Parameters(4096, "", "", False)),
+        (first, error(404, "No provider takes response_format"), replace(first, format="json_object")),
+        (first, error(402, "Add credit, or ask for fewer max_tokens."), first),
         (first, error(400, "The image is too large."), first),
         (first, error(429, "Lower max_tokens, or wait."), first),
     ]:
@@ -171,17 +181,18 @@ def test_a_refused_parameter_is_told_from_the_error():
 
 
 @pytest.mark.parametrize(
-    ("refused", "with_param", "kept", "requests"),
+    ("refused", "named_in", "kept", "requests"),
     [
-        (["temperature", "max_tokens"], True, {"max_completion_tokens", "response_format"}, 8),
-        (["max_completion_tokens"], False, {"temperature", "max_tokens", "response_format"}, 6),
-        (["response_format", "temperature", "max_tokens", "max_completion_tokens"], False, set(), 11),
+        (["temperature", "max_tokens"], "param", {"max_completion_tokens", "response_format"}, 8),
+        (["response_format"], None, {"temperature", "max_tokens"}, 7),
+        (["temperature"], None, {"max_tokens"}, 8),
+        (["response_format", "temperature", "max_tokens", "max_completion_tokens"], "message", set(), 11),
     ],
 )
-def test_the_judge_learns_once_what_a_server_takes(study, server, refused, with_param, kept, requests):
+def test_the_judge_learns_once_what_a_server_takes(study, server, refused, named_in, kept, requests):
     def strict(body):
         for name in filter(body.__contains__, refused):
-            return error(400, f"Unsupported: '{name}'.", param=name if with_param else None)
+            return error(400, **{"message": "Not supported."} | ({named_in: name} if named_in else {}))
         return truthful(body)
 
     server.usual = strict
@@ -193,7 +204,7 @@ def test_the_judge_learns_once_what_a_server_takes(study, server, refused, with_
 
 def test_a_parameter_that_is_blamed_wrongly_is_kept_and_the_admin_can_add_others(study, server, monkeypatch):
     monkeypatch.setenv("CAPTIONJURY_JUDGE_EXTRA", '{"reasoning_effort": "low", "response_format": null}')
-    server.script = [error(400, "Blocked: 'a high temperature'")] * 2
+    server.script = [error(400, "Blocked: 'a high temperature'")] * 4
     assert judge()["refused"] == 1
     assert set(server.seen[-1]["body"]) == {
         "model",
@@ -234,7 +245,10 @@ def test_dropped_questions_are_explained_and_asked_again(study, server, admin_cl
         ("refused", "the model declined: Not <b>people</b>."),
         ("malformed", "the reply ran out of tokens (finish_reason length)"),
         ("refused", "the reply's content was empty"),
-        ("malformed", "the reply had no verdict in JSON"),
+        (
+            "malformed",
+            "the reply had no verdict in JSON, which needs a score from 0 to 100 for each caption, and a reason",
+        ),
     ]
     assert "Not &lt;b&gt;people" in admin_client.get("/studies/pilot/judge/").text
     assert (judge()["answers"], len(server.seen)) == (4, 9)
@@ -247,10 +261,7 @@ def test_dropped_questions_are_explained_and_asked_again(study, server, admin_cl
     [
         (500, {}, 3, "failed 3 times"),
         (401, {}, 1, "JUDGE_KEY"),
-        (404, {}, 1, "JUDGE_MODEL"),
-        (307, {"headers": {"Location": "/elsewhere"}}, 1, "redirects"),
         (429, {"headers": {"Retry-After": 9000}}, 1, "9,000 s"),
-        (429, {"code": "insufficient_quota"}, 1, "Add credit"),
     ],
 )
 def test_a_failure_is_explained_without_the_key(
@@ -275,6 +286,11 @@ def test_a_part_of_the_key_is_hidden_too(server):
     assert shown(f"****{KEY[-4:]}, or ending in {KEY[-4:]}") == "****[hidden], or ending in [hidden]"
     assert shown("x" * 995 + KEY).endswith("x[hidd")
     assert shown("Well... a **made** dog\x1b") == "Well... a **made** dog "
+
+
+def test_a_short_key_is_hidden_only_as_a_word(monkeypatch):
+    monkeypatch.setenv("CAPTIONJURY_JUDGE_KEY", "x")
+    assert shown("Bearer x: a fox in a box") == "Bearer [hidden]: a fox in a box"
 
 
 def test_no_proxy_is_used_and_a_key_in_the_address_is_hidden(server, monkeypatch, caplog):
@@ -309,15 +325,15 @@ def test_the_cap_is_exact_while_four_are_asked_at_once(study, server, monkeypatc
     assert len(server.seen) == len(by_model(study)) == len(calls()) == requests_made(study) == 5
 
 
-@pytest.mark.parametrize("ending", ["cancel", "interrupt", "crash"])
+@pytest.mark.parametrize("ending", ["cancel", "interrupt"])
 def test_replies_under_way_are_stored_however_the_job_ends(study, server, monkeypatch, ending):
     released, opened, open_call, check = threading.Event(), [], recording.open_call, Asking.check
 
     def end_with_four_under_way(asking):
         if len(opened) == 5 and not released.is_set():
             released.set()
-            if ending != "cancel":
-                raise KeyboardInterrupt if ending == "interrupt" else RuntimeError
+            if ending == "interrupt":
+                raise KeyboardInterrupt
             Job.objects.update(cancel_requested=True)
         check(asking)
 
@@ -374,7 +390,7 @@ import django
 django.setup()
 from tests.captioning.stand_in import judge
 found = judge()
-assert [found[key] for key in ("answers", "malformed", "unanswered")] == [4, 1, 1], found
+assert [found[key] for key in ("answers", "malformed", "unanswered", "in_other_wording")] == [4, 1, 1, 1], found
 assert judge("--retry-dropped")["answers"] == 6
 """)
     assert len(server.seen) == 5

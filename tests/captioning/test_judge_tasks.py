@@ -35,6 +35,8 @@ def test_the_judge_is_told_what_annotators_are(db, server, write):
     judge("--limit", 1)
     for text in (own, "Is it true?", '0 means "False", 25 means "Weak"', '100 means "True"'):
         assert text in told(server)
+    command("configure", "pilot", "--config", write('instructions = "Count nothing."', "plan.toml"))
+    assert "wording differs for 1 of the verdicts" in command("judge", "pilot", "--limit", 3)
 
 
 def test_the_judge_gets_the_definitions_of_a_presets_criteria(db, server):
