@@ -12,6 +12,7 @@ from analysis.report import system_methods
 from analysis.report.agreement import ComparisonFigures, RatingFigures
 from analysis.report.evidence import Evidence, are_people
 from analysis.report.figures import Figures, Methods
+from analysis.report.judging.methods import judge_methods
 from analysis.report.like_for_like import LikeForLike
 from analysis.report.prose import listed, plural
 from analysis.report.quoting import Quoted
@@ -75,6 +76,7 @@ def methods(evidence: Evidence, figures: Figures, plan: "Plan | None") -> Method
         _reliability_hypothesis(figures),
         _systems(figures),
         span_methods(figures.spans, figures.margin) if figures.spans else [],
+        judge_methods(figures),
         _intervals(evidence, figures.software),
     )
 
@@ -87,6 +89,7 @@ def spans_paragraph(figures: Figures, plan: "Plan | None") -> Methods:
         procedure(plan),
         [_TIMING] if plan else [],
         answers_left_out(figures.answers.left_out),
+        judge_methods(figures),
         [f"The analysis used {figures.software} with seed {figures.seed}."],
     )
 

@@ -4,8 +4,10 @@ The expected figures of the alternative annotator test are those that its author
 13eada2), with its `sim` and the F1 of marked words for spans.
 """
 
+import io
 import itertools
 import json
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -185,6 +187,11 @@ def test_a_judge_with_one_answer_is_useless_in_every_format_even_if_it_passes():
             "could not replace an annotator: it is useless, because it gave every question the same" in text
         )
     assert "ε" not in text
+    with zipfile.ZipFile(io.BytesIO(FORMATS["paper"].write(whole))) as paper:
+        methods, references = (paper.read(name).decode() for name in ("methods.tex", "references.bib"))
+    assert r"test~\cite{calderon2025} at $\varepsilon$ = 0.1" in methods and "{calderon2025," in references
+    assert "passed, with a winning rate of 1.00 over 3 annotators" in methods
+    assert "but it gave every question the same answer" in methods
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,8 @@ class AltTest:
     people_with_too_few_questions: int
     people: list[PersonTest] = field(default_factory=list)
     by_epsilon: list[AtEpsilon] = field(default_factory=list)
+    #: What keeps a pass from meaning that it could replace an annotator, as clauses.
+    doubts: list[str] = field(default_factory=list)
     reason: str = ""
 
 
@@ -80,6 +82,7 @@ def alt_test(
         people_with_too_few_questions=people - len(tests),
         people=tests,
         by_epsilon=[*by_epsilon.values()],
+        doubts=doubts if own.passed else [],
     )
 
 

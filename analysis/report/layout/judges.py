@@ -19,9 +19,9 @@ _NAMES = {
 }
 _ALT_TEST = (
     "The alternative annotator test (Calderon, Reichart and Dror, 2025) leaves out each person in turn, and asks "
-    "whether that person or the model is closer to the others. The model wins against a person who is shown to be "
-    "closer on less than a share ε more of the questions, and passes if it wins against half of the people. The "
-    "strict form also allows for questions on one image, and for people who are rarely closer."
+    "whether that person or the model is closer to the others. The model wins against a person if that person's "
+    "lead, as a share of the questions, is shown to be below ε. It passes if it wins against half of the people. "
+    "The strict form also allows for questions on one image, and for people who are rarely closer."
 )
 
 

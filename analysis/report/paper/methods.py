@@ -9,6 +9,7 @@ from analysis.report import system_methods
 from analysis.report.assembly import Report
 from analysis.report.cautions import circle_cautions
 from analysis.report.figures import Methods
+from analysis.report.judging.methods import judge_methods
 from analysis.report.methods import (
     CITATION,
     answers_left_out,
@@ -47,6 +48,7 @@ def systems_methods(report: Report, results: list[Result], basis: Quoted) -> Met
         tests,
         _circles(results),
         span_methods(report.figures.spans, report.figures.margin) if report.figures.spans else [],
+        judge_methods(report.figures),
         [f"The analysis used {report.figures.software} with seed {report.figures.seed}."],
     )
 
