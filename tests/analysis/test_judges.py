@@ -191,7 +191,7 @@ def test_a_judge_with_one_answer_is_useless_in_every_format_even_if_it_passes():
         methods, references = (paper.read(name).decode() for name in ("methods.tex", "references.bib"))
     assert r"test~\cite{calderon2025} at $\varepsilon$ = 0.1" in methods and "{calderon2025," in references
     assert "passed, with a winning rate of 1.00 over 3 annotators" in methods
-    assert "but it gave every question the same answer" in methods
+    assert "but it gave every question the same answer" in methods and "by a strict form" in methods
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,8 @@ def judge_methods(figures: Figures) -> Iterator[str]:
         f"Each annotator with {MIN_QUESTIONS} or more shared questions was left out in turn, and they and the model "
         f"were scored against the others, by {scores}."
     )
+    if any(judged.alt_test.passed for *_, judged in tested):
+        yield "A pass was checked by a strict form: a score test that allows for questions on one image."
     for name, task, judged in tested:
         subject = "" if task == SPANS else f" on {quoted_name(figures.criterion)}"
         yield f"In the {TASK_NAMES[task].lower()} task{subject}, the model {quoted_name(name)} {_result(judged)}."

@@ -38,7 +38,7 @@ def _pieces(word: str, room: float) -> list[str]:
     if "…" in word:  # it was cut to fill its lines
         return [*word]
     pieces = []
-    for part in filter(None, re.split(r"(?<=[-_/])", word)):
+    for part in filter(None, re.split(r"(?<=[-_/:])", word)):
         pieces += [part] if width(part) <= room else [*part]
     return pieces
 
