@@ -16,7 +16,6 @@ from annotation.models import Annotator, Item, Study
 from annotation.study.counting import counted_answers
 from annotation.study.purposes import Purpose
 from annotation.task_types import TASK_TYPES
-from annotation.vocabulary import SPANS
 from jobs.errors import UserError
 
 _ANSWERS_A_PART, _ITEMS_KEPT = 1000, 200_000
@@ -91,7 +90,7 @@ def _stored_columns(study: Study, cutoff: int, task: str) -> Iterator[dict[str, 
         **{name: Cast(name, TextField()) for name in ("a_was_left", "late", "extra", "marks")},
         "answered_at": Cast("answered_at", TextField()) if _keeps_times_as_text() else F("answered_at"),
         # Captions are long, so only those that were marked are read.
-        "caption": Case(When(question__task=SPANS, then=Subquery(caption))),
+        "caption": Case(When(marks__isnull=False, then=Subquery(caption))),
     }
     rows = answers.values_list(*selected.values()).iterator(_ANSWERS_A_PART)
     while some := [*islice(rows, _ANSWERS_A_PART)]:
