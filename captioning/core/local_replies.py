@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Generator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import torch
 
+from captioning.core.quotes import Place
 from captioning.core.verdicts import TOP, Refused
 
 FREE_TOKENS = 24
@@ -20,6 +20,8 @@ _STRING_END = re.compile(r'["\n]')
 T = TypeVar("T")
 #: Yields the tokens of a reply one by one, and returns what they say.
 Steps = Generator[int, None, T]
+#: The places of each text in a caption, by the number of the occurrence.
+Quotes = dict[str, dict[int, Place]]
 
 
 class Reply:
@@ -42,18 +44,15 @@ class Reply:
         return round(TOP * log_odds.cpu().double().sigmoid().item(), 6), f"{opening} {reason}"
 
     def spans(self, caption: str, labels: Sequence[str]) -> Steps[dict[str, Any]]:
-        """Continue SPANS_OPENING with runs of the caption's words."""
+        """Continue SPANS_OPENING with runs of the caption's words, of which no two overlap."""
         quotes, spans = _quotes(caption), list[dict[str, Any]]()
         goes_on = yield from self._choose({' [{"text": "': True, ' [], "missing": "': False})
         while goes_on and quotes and len(spans) < MOST_QUOTES:
             text = yield from self._choose({f'{_escaped(each)}", "occurrence":': each for each in quotes})
-            marked = {span["occurrence"] for span in spans if span["text"] == text}
-            unmarked = [n for n in range(1, quotes[text] + 1) if n not in marked]
-            occurrence = yield from self._choose({f' {n}, "label": "': n for n in unmarked})
+            occurrence = yield from self._choose({f' {n}, "label": "': n for n in quotes[text]})
             label = yield from self._choose({f'{_escaped(each)}"': each for each in labels})
             spans.append({"text": text, "occurrence": occurrence, "label": label})
-            if len(unmarked) == 1:
-                del quotes[text]
+            quotes = _clear_of(quotes, *quotes[text][occurrence])
             goes_on = yield from self._choose({'}, {"text": "': True, '}], "missing": "': False})
         if goes_on:
             yield from self._tokens('"}], "missing": "')
@@ -92,14 +91,25 @@ class Reply:
         return text.strip()
 
 
-def _quotes(caption: str) -> Counter[str]:
-    """Count each run of up to LONGEST_QUOTE words."""
-    words = [*re.finditer(r"\S+", caption)]
-    return Counter(
-        caption[first.start() : last.end()]
-        for at, first in enumerate(words)
-        for last in words[at : at + LONGEST_QUOTE]
-    )
+def _quotes(caption: str) -> Quotes:
+    """Find each run of up to LONGEST_QUOTE words."""
+    words, quotes = [*re.finditer(r"\S+", caption)], Quotes()
+    for at, first in enumerate(words):
+        for last in words[at : at + LONGEST_QUOTE]:
+            places = quotes.setdefault(caption[first.start() : last.end()], {})
+            places[len(places) + 1] = first.start(), last.end()
+    return quotes
+
+
+def _clear_of(quotes: Quotes, start: int, end: int) -> Quotes:
+    """Drop the places that overlap a span. A small model would otherwise mark the same words again and again."""
+    kept = Quotes()
+    for text, places in quotes.items():
+        if clear := {
+            n: (first, last) for n, (first, last) in places.items() if last <= start or first >= end
+        }:
+            kept[text] = clear
+    return kept
 
 
 def _escaped(text: str) -> str:

@@ -139,6 +139,12 @@ def test_a_model_that_never_ends_its_list_marks_nothing_twice(tiny, caption, cou
     assert found["spans"] == spans[:count]
 
 
+def test_spans_do_not_overlap(tiny):
+    spans = [{"text": text, "occurrence": 1, "label": "made"} for text in ("a dog", "a", "dog")]
+    found = spans_of_a_model_that_wants(json.dumps({"spans": spans}), tiny.tokenizer, "a dog runs")
+    assert [each["text"] for each in found["spans"]] == ["a dog", "runs"]
+
+
 @pytest.mark.parametrize("caption", ["A dog, a dog.", '"}] <think> 犬 \\'])
 def test_a_random_model_marks_only_the_captions_words(tiny, monkeypatch, caption):
     monkeypatch.setattr("captioning.core.local_replies.MOST_QUOTES", 2)
@@ -150,7 +156,7 @@ def test_a_random_model_marks_only_the_captions_words(tiny, monkeypatch, caption
     seen = seen_by(tiny)
     prompt = write_span_prompt(Candidate(caption, DOG.scene), LABELS, instructions="Be strict.")
     verdict = read_marks(tiny.ask(prompt), prompt)
-    assert len(verdict.marks.spans) == 2 and not verdict.left_out
+    assert verdict.marks.spans and not verdict.left_out
     assert "Be strict." in seen[0] and "<think>" not in seen[0]
 
 
