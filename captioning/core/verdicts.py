@@ -39,6 +39,9 @@ class Prompt:
     #: If it asks for spans: the labels that they may have, and the caption to quote from.
     labels: tuple[str, ...] = ()
     caption: str = ""
+    #: If it asks for scores: the criterion's question, and the parts that show each caption by itself.
+    question: str = ""
+    alone: tuple[list[str | Image], ...] = ()
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -90,7 +93,9 @@ def write_prompt(
         f"{_meanings(points)}"
         f'Reply with one JSON object and nothing else, with the keys {fields}and "reason" (one short sentence).'
     )
-    return Prompt([*_material(candidates, instructions, one_scene=one_scene), task], keys)
+    parts = [*_material(candidates, instructions, one_scene=one_scene), task]
+    alone = tuple(_material([each], instructions, one_scene=True) for each in candidates)
+    return Prompt(parts, keys, question=question, alone=alone)
 
 
 def write_span_prompt(candidate: Candidate, labels: Sequence[str], *, instructions: str = "") -> Prompt:
