@@ -45,6 +45,11 @@ def add_hallucination(inputs: MetricInputs, found: Measured, listed: Objects, wo
         found.notes.append(
             f"Items whose image is not in the list of objects, so CHAIR has only references: {unlisted:,}."
         )
+    if several := [name for name in object_of if len(set(mentions(name))) > 1]:
+        found.notes.append(
+            f"Listed names that hold several objects, but count as one: {len(several):,}, such as {several[0]!r}, "
+            f"read as {object_of[several[0]]!r}. If they are lists, put commas between their objects."
+        )
 
     invented = np.array([*map(len, found.invented.values())])
     source = "object list" if is_listed.any() else "references"

@@ -117,6 +117,13 @@ def test_a_list_adds_to_the_references_and_is_kept_until_forgotten(load, write):
     assert invented("--forget-objects") == ["", "", "", "", "cat", "cat"]
 
 
+def test_objects_listed_without_commas_get_a_note(load, write):
+    load()
+    listed = write("image,objects\n0.png,dog cat\n3.png,hot dog", "objects.csv")
+    notes = json.loads(command("metrics", "pilot", "--objects", listed, "--format=json"))["notes"]
+    assert any("count as one: 1, such as 'dog cat', read as 'cat'" in note for note in notes)
+
+
 def test_the_page_takes_both_files_and_refuses_a_bad_one(load, admin_client):
     load()
     page = admin_client.post(PAGE, {"objects": SimpleUploadedFile("mine.csv", b"image,objects\nx.png,cat")})
