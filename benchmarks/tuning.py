@@ -87,6 +87,7 @@ def chart(results: dict[str, Result], prompted: dict[str, float], axes: "Axes") 
         [results["dico"]["reward"], results["dico"]["stop_on"], "CIDEr", "Words"],
     )
     axes.remove()
+    figure.set_layout_engine("constrained")
     figure.set_size_inches(2.4 * len(names), 2.9)
     for name, panel in zip(names, figure.subplots(1, len(names)), strict=True):
         for method, result in results.items():
