@@ -34,7 +34,7 @@ def agreement_estimate(figure: Resampled, answers: np.ndarray, questions: int, s
     test = two_way_test(figure)
     if resampled and shares.max() >= max(_HEAVY, 2 * shares.mean()):
         test = cautious_test(figure, shares.sum() ** 2 / (shares**2).sum())
-    spread = test and (test.error, test.freedom)
+    spread = (test.error, test.freedom) if test else None
     estimate = figure.estimate(questions, "questions", scale, undefined=_NO_SPREAD, spread=spread)
     if estimate.ci95 is None:
         return estimate

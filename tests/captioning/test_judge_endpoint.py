@@ -381,6 +381,7 @@ def test_a_server_that_takes_one_at_a_time_is_soon_sent_one_at_a_time(study, ser
     assert under_way[:5] == [0, 0, 1, 2, 3] and under_way[-3:] == [0, 0, 0]
 
 
+@pytest.mark.one_database("test_migrations.py restores a backup of that release on both")
 def test_what_the_second_release_dropped_can_be_asked_again(server, new_installation):
     """Its judge was killed at the fourth of six questions, after an answer, a malformed reply and a 400."""
     backup = Path(__file__).parents[1] / "second-release" / "judge-backup.zip"

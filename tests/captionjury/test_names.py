@@ -98,6 +98,7 @@ def test_only_those_who_may_edit_a_study_see_any_name(study, django_user_model):
         assert set().union(*seen.values()) == PLANTED
 
 
+@pytest.mark.one_database("other tests store reports on both")
 def test_a_viewers_stored_report_has_no_names_and_the_same_figures(study, django_user_model, monkeypatch):
     monkeypatch.setattr(stored, "SHORT", 0)
     owner, viewer = (reader(study, django_user_model, role) for role in ("owner", "viewer"))

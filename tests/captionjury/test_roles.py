@@ -104,7 +104,8 @@ def world(db, django_user_model, write):
         "--references",
         write("image,reference\nphoto0.png,A caption\nphoto1.png,An image"),
     )
-    tuned = {"arguments": {"options": {"method": "dico"}}, "result": made, "state": Job.State.DONE}
+    options = {"method": "dico", "reward": "cider"}
+    tuned = {"arguments": {"options": options}, "result": made, "state": Job.State.DONE}
     tuning = Job.objects.create(kind="tune", queue="train", subject=study.subject, **tuned)
     numbers |= dict.fromkeys(("adapter-file", "cancel-tuning", "resume-tuning", "compare-tuned"), tuning.pk)
     numbers["api-run"] = finished_experiment(study, experiment(0.6)).pk
