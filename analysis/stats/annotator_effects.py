@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from analysis.stats.contrasts import Contrasts, Uncertainty, Variance
+from analysis.stats.estimates import effective_number
 from analysis.stats.judgments import linked
 
 _TINY = 1e-18
@@ -176,9 +177,9 @@ def _loads(by_annotator: np.ndarray) -> Loads:
     exposure, visible, noise, visible_noise = by_annotator
     leverage = 1 - visible_noise.sum(0) / noise.sum(0).clip(min=_TINY)
     # One who answered far more than the rest is still one draw of tastes, so their weight has a cap.
-    cap = visible.sum(0) / _effective_number(visible_noise)
+    cap = visible.sum(0) / effective_number(visible_noise)
     weights = np.minimum(cap / visible.clip(min=_TINY), 1)
-    effective = _effective_number(weights * visible)
+    effective = effective_number(weights * visible)
     weights *= exposure.sum(0) / (weights * visible).sum(0).clip(min=_TINY)
     return Loads(
         exposure=exposure.sum(0),
@@ -188,11 +189,6 @@ def _loads(by_annotator: np.ndarray) -> Loads:
         noise_gain=(weights * visible_noise).sum(0) / noise.sum(0).clip(min=_TINY),
         freedom=np.minimum(effective * (1 - leverage), effective - 1).clip(min=1),
     )
-
-
-def _effective_number(parts: np.ndarray) -> np.ndarray:
-    """Count how many equal parts each column is worth."""
-    return (parts.sum(0) ** 2 / (parts**2).sum(0).clip(min=_TINY**2)).clip(min=1)
 
 
 def _by_annotator(

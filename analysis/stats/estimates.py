@@ -54,5 +54,10 @@ def defined_mean(values: np.ndarray) -> np.ndarray:
     return ratio(np.where(exists, values, 0).sum(-1), exists.sum(-1))
 
 
+def effective_number(parts: np.ndarray) -> np.ndarray:
+    """Count how many equal parts each column is worth. A column of zeros is worth one."""
+    return (parts.sum(0) ** 2 / (parts**2).sum(0).clip(min=1e-36)).clip(min=1)
+
+
 def chance_corrected(observed: np.ndarray, chance: np.ndarray) -> np.ndarray:
     return ratio(observed - chance, 1 - chance)

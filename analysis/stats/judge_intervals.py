@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.stats.estimates import Estimate
+from analysis.stats.estimates import Estimate, effective_number
 from analysis.stats.resampling import FOR_THESE_PEOPLE, Resampled, Scale
 from analysis.stats.t_test import cautious_test, two_way_test
 
@@ -33,7 +33,7 @@ def agreement_estimate(figure: Resampled, answers: np.ndarray, questions: int, s
     figure, shares = replace(figure, annotators=resampled), shares[[*resampled]]
     test = two_way_test(figure)
     if resampled and shares.max() >= max(_HEAVY, 2 * shares.mean()):
-        test = cautious_test(figure, shares.sum() ** 2 / (shares**2).sum())
+        test = cautious_test(figure, float(effective_number(shares)))
     spread = (test.error, test.freedom) if test else None
     estimate = figure.estimate(questions, "questions", scale, undefined=_NO_SPREAD, spread=spread)
     if estimate.ci95 is None:

@@ -7,7 +7,7 @@ import numpy as np
 import scipy  # it imports scipy.stats, which is slow, on first use
 
 from analysis.stats.crossed import CrossedFit, fit_crossed
-from analysis.stats.estimates import Estimate, critical_t
+from analysis.stats.estimates import Estimate, critical_t, effective_number
 from analysis.stats.resampling import Jackknife, Resampled
 from analysis.stats.t_test import TTest, cautious_test
 
@@ -58,7 +58,7 @@ def typical_times(rating: TaskTimes, comparing: TaskTimes) -> TypicalTimes | Non
         weights = 1 / (1 / weights + np.bincount(annotator)[annotator] * fit.annotator_sd**2)
     weights = np.concatenate([_capped(weights[rows], annotator[rows]) for rows in (~compared, compared)])
     by_annotator = np.bincount(annotator, weights / np.bincount(compared, weights)[compared.astype(int)])
-    effective_annotators = by_annotator.sum() ** 2 / (by_annotator**2).sum() - separate_groups
+    effective_annotators = float(effective_number(by_annotator)) - separate_groups
 
     def difference(task_mean: Callable[[np.ndarray, np.ndarray, Jackknife], Resampled]) -> Resampled:
         rating_mean = task_mean(values[~compared], weights[~compared], rating.jackknife)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from analysis.stats.estimates import Estimate, defined_mean, ratio
+from analysis.stats.estimates import Estimate, defined_mean, effective_number, ratio
 from analysis.stats.resampling import Jackknife, Resampled, group
 
 NOBODY = -1
@@ -59,13 +59,12 @@ class Agreement(Estimate):
     def keeping(
         cls, estimate: Estimate, resampled: Resampled, answers: Judged, images: np.ndarray
     ) -> "Agreement":
-        people, pictured = _effective_number(answers.people), _effective_number(images[answers.items])
+        people, pictured = _effective_units(answers.people), _effective_units(images[answers.items])
         return cls(**vars(estimate), resampled=resampled, annotators=people, images=pictured)
 
 
-def _effective_number(units: np.ndarray) -> float:
-    counts = np.unique(units, return_counts=True)[1]
-    return float(counts.sum() ** 2 / (counts**2).sum())
+def _effective_units(units: np.ndarray) -> float:
+    return float(effective_number(np.unique(units, return_counts=True)[1]))
 
 
 def flat_tau_c(values: np.ndarray, ratings: Judged, images: np.ndarray) -> Estimate:
