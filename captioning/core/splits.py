@@ -14,6 +14,10 @@ class Split(NamedTuple):
     validation: list[str]
     held_out: list[str]
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {name: len(part) for name, part in self._asdict().items()}
+
 
 def split_images(
     images: Collection[str],

@@ -21,7 +21,7 @@ from annotation.study.creating import check_slug, checked_title
 from captioning.extra import require
 from captioning.kinds import COMPARE
 from captioning.tuning.images import image_names
-from captioning.tuning.runs import jobs_of_run, tuning_jobs
+from captioning.tuning.runs import last_job_of_run
 from captioning.tuning.unseen import ImageUse, image_use
 from jobs.errors import UserError
 from jobs.models import Job
@@ -34,10 +34,7 @@ _MORE = "Import new images into the study and choose unseen, or give the command
 
 def finished_run(study: Study, number: int | None) -> Job:
     """Find the last job of the run that has this job, or of the latest run. Its adapter must change something."""
-    jobs = tuning_jobs(study)
-    if (asked := (jobs if number is None else jobs.filter(pk=number)).first()) is None:
-        raise UserError(f"{study.slug} has no tuning run{'' if number is None else f' {number}'}.")
-    job = jobs_of_run(study, asked)[0]
+    job = last_job_of_run(study, number)
     if job.active:
         raise UserError(f"Run {job.pk} has not finished. Wait for it.")
     if not job.has_file:

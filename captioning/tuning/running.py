@@ -75,7 +75,7 @@ class Tuning:
         recipe = Recipe(**{name: options[name] for name in stored})
         reward = self.measures.figures[self.measures.reward]
         self.tuner = Tuner(captioner, partial(prompt_of, captioner), reward, recipe)
-        sizes = {name: len(part) for name, part in self.split._asdict().items()}
+        sizes = self.split.sizes
         counts = "{training:,} for training, {validation:,} for validation, {held_out:,} held out".format(
             **sizes
         )

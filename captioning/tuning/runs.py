@@ -33,17 +33,23 @@ def jobs_of_run(study: Study, job: Job) -> QuerySet[Job]:
     return tuning_jobs(study).filter(Q(arguments__folder=folder) | Q(pk=first))
 
 
+def last_job_of_run(study: Study, number: int | None, purpose: str = "") -> Job:
+    """Find the last job of the run that has this job, or of the latest run. `purpose` ends the error's sentence."""
+    jobs = tuning_jobs(study)
+    if (asked := (jobs if number is None else jobs.filter(pk=number)).first()) is None:
+        raise UserError(f"{study.slug} has no tuning run{'' if number is None else f' {number}'}{purpose}.")
+    return jobs_of_run(study, asked)[0]
+
+
 def resume(study: Study, number: int | None = None, user: User | None = None) -> Job:
     """Go on with the run of this job, or else the latest. One that is under way is joined."""
     require("peft", "pycocoevalcap")
-    jobs = tuning_jobs(study)
-    if (asked := (jobs if number is None else jobs.filter(pk=number)).first()) is None:
-        raise UserError(f"{study.slug} has no tuning run{'' if number is None else f' {number}'} to resume.")
-    folder, job = folder_of(asked), jobs_of_run(study, asked)[0]
+    job = last_job_of_run(study, number, " to resume")
     if job.active:
         return job
     if job.state == Job.State.DONE:
         raise UserError(f"Run {job.pk} has finished, so there is nothing to resume.")
+    folder = folder_of(job)
     arguments = job.arguments | {"folder": folder}
     return enqueue(TUNE, job.title, subject=study.subject, key=folder, user=user, **arguments)
 

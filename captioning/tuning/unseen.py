@@ -65,8 +65,7 @@ def _repeated_split(study: Study, job: Job, examples: list[str]) -> Split | None
             split = split_study(study, job.arguments["options"], as_of=then)
         except UserError:
             continue
-        sizes = {name: len(part) for name, part in split._asdict().items()}
-        if sizes == job.result["images"] and split.held_out[: len(examples)] == examples:
+        if split.sizes == job.result["images"] and split.held_out[: len(examples)] == examples:
             return split
     return None
 
