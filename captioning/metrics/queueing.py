@@ -38,7 +38,8 @@ def queue_metrics(
     criterion: str = "",
     pac: Path | None = None,
     user: User | None = None,
-    lists: ObjectLists | None = None,
+    *,
+    lists: ObjectLists,
 ) -> Job:
     """Queue the metrics. `pac` is a path on the worker's machine, so it must never come from a page."""
     require("pycocoevalcap", "nltk")
@@ -48,6 +49,5 @@ def queue_metrics(
     if pac and not pac.is_file():
         raise UserError(f"{pac} is not a file.")
     checkpoint = str(pac.absolute()) if pac else ""
-    kept = asdict(lists or ObjectLists.of_last_run(study))
     title = f"Metrics for {study.slug}"
-    return queue_for(study, METRICS, title, user, criterion=criterion, pac=checkpoint, lists=kept)
+    return queue_for(study, METRICS, title, user, criterion=criterion, pac=checkpoint, lists=asdict(lists))
