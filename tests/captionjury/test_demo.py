@@ -48,8 +48,12 @@ def test_it_settles_in_minutes_and_opens_again_for_a_person_who_comes_late(study
     assert Answer.objects.count() == waiting
     person = Person(study)
     person.next({"ticket": person.question()["ticket"], "values": {"correctness": "tie"}})
-    before = study.tickets.count()
+    answers, before = Answer.objects.count(), study.tickets.count()
     crowd.take_turn()
+    assert Answer.objects.count() > answers or study.tickets.count() > before
+    # Those near the end of their runs hold all their questions already, so only newcomers are sure to be dealt one.
+    before = study.tickets.count()
+    annotators.SimulatedAnnotators(study.pk).take_turn()
     assert study.tickets.count() > before
 
 
